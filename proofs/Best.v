@@ -29,13 +29,15 @@ Theorem first_best_spec beats (score : nat -> R) l :
   match first_best beats l with
   | None => l = []
   | Some best =>
-      In best l /\ forall a, In a l -> score a <= score best /\ ((a < best)%nat -> score a < score best)
+      In best l /\
+      forall a, In a l -> score a <= score best /\ ((a < best)%nat -> score a < score best)
   end.
 Proof.
   intros Beats. induction 1 as [|a l _ IH Least]; simpl; [easy|]. rewrite Forall_forall in Least.
   destruct (first_best beats l) as [b|].
   - destruct IH as [Hb IH]. specialize (Beats b a). destruct (beats b a).
-    + assert (score a < score b) by now apply Beats. split; [auto|]. intros c [<-|?]; auto with real.
+    + assert (score a < score b) by now apply Beats. split; [auto|].
+      intros c [<-|?]; auto with real.
     + assert (score b <= score a) by (apply Rnot_lt_le; now rewrite <- Beats).
       split; [auto|]. intros c [<-|Hc]; [split; [lra | lia]|].
       destruct (IH c Hc). apply Least in Hc. split; [lra | lia].

@@ -1,7 +1,7 @@
 (** * What textbooks say: conditions and counterexamples
 
-    The claims that are simply true are proved in the other files.  Here are those about two classes,
-    those that hold under a condition, with a counterexample for when it fails, and the false ones.
+    The claims that are simply true are proved in the other files.  Here are those about two
+    classes, those that need a condition, and counterexamples to the rest.
 
     Glossary
       error_rate c   the share of rows that the majority label gets wrong
@@ -16,7 +16,8 @@ Definition fits (t : id3_tree) (rows : list row) : Prop := errors (classify t) r
 
 (** ** Two classes *)
 
-Theorem two_class_impurity_symmetric a b : entropy [a; b] = entropy [b; a] /\ gini [a; b] = gini [b; a].
+Theorem two_class_impurity_symmetric a b :
+  entropy [a; b] = entropy [b; a] /\ gini [a; b] = gini [b; a].
 Proof.
   split; [apply entropy_ignores_labels, perm_swap|].
   unfold gini. rewrite (total_perm _ _ (perm_swap b a [])). simpl. ring.
@@ -40,10 +41,12 @@ Qed.
 Theorem two_class_gini_greatest_at_half a b :
   (0 < a + b)%nat -> gini [a; b] <= 1 / 2 /\ (gini [a; b] = 1 / 2 <-> a = b).
 Proof.
-  intros Pos. rewrite gini_two_classes by easy. pose proof (share_times a (a + b) (Nat.le_add_r _ _)) as E.
+  intros Pos. rewrite gini_two_classes by easy.
+  pose proof (share_times a (a + b) (Nat.le_add_r _ _)) as E.
   apply lt_0_INR in Pos. rewrite plus_INR in *. set (p := share a (a + b)) in *.
   pose proof (pow2_ge_0 (p - 1 / 2)). split; [lra|].
-  split; [intros; apply INR_eq | intros <-]; assert (Half : p = 1 / 2) by nra; rewrite Half in *; lra.
+  split; [intros; apply INR_eq | intros <-]; assert (Half : p = 1 / 2)
+    by nra; rewrite Half in *; lra.
 Qed.
 
 Lemma gini_from_error_rate a b : (0 < a + b)%nat ->
@@ -121,7 +124,8 @@ Proof.
   assert (N3 : nlogn 3 = 3 * logZ 3) by (unfold nlogn; now rewrite INR_IZR_INZ).
   unfold gain_ratio, split_information. rewrite !gain_eq, !entropy_eq. unfold total_entropy. simpl.
   rewrite nlogn_0, nlogn_1, N2, N3.
-  apply Rlt_trans with (1 / 2); apply Rminus_gt_0_lt; field_simplify; try lra; apply Rdiv_lt_0_compat; lra.
+  apply Rlt_trans with (1 / 2); apply Rminus_gt_0_lt; field_simplify; try lra;
+    apply Rdiv_lt_0_compat; lra.
 Qed.
 
 (** ** Trees *)
@@ -131,7 +135,8 @@ Open Scope nat_scope.
 (** The point 11 lies in the "otherwise" cell of a branch, and so in no leaf. *)
 Example leaves_alone_leave_a_gap :
   let t := id3 0 [([0; 0], 0); ([0; 1], 0); ([1; 0], 1); ([1; 2], 0)] in
-  filter (fun cell => contains value cell [1; 1]) (cells t) = [([Is 0 1; IsNoneOf 1 [0; 2]], [1; 1])].
+  filter (fun cell => contains value cell [1; 1]) (cells t)
+    = [([Is 0 1; IsNoneOf 1 [0; 2]], [1; 1])].
 Proof. reflexivity. Qed.
 
 Definition xor : list row := [([0; 0], 0); ([0; 1], 1); ([1; 0], 1); ([1; 1], 0)].
@@ -154,12 +159,14 @@ Qed.
 (** ID3 needs four leaves where three will do: ask for feature 0, and then for feature 1. *)
 Example greedy_is_not_smallest :
   let rows := [([0; 0], 0); ([0; 1], 0); ([1; 2], 0); ([1; 3], 1)] in
-  let small := Branch [3; 1] 0 [(0, Leaf [2]); (1, Branch [1; 1] 1 [(2, Leaf [1]); (3, Leaf [0; 1])])] in
+  let small :=
+    Branch [3; 1] 0 [(0, Leaf [2]); (1, Branch [1; 1] 1 [(2, Leaf [1]); (3, Leaf [0; 1])])] in
   n_leaves (id3 0 rows) = 4 /\ n_leaves small = 3 /\ fits small rows.
 Proof. now vm_compute. Qed.
 
 Example greedy_is_not_smallest_on_bits :
   let rows := [([0; 0; 0], 0); ([0; 0; 0], 0); ([0; 0; 1], 0); ([0; 1; 1], 1); ([1; 0; 1], 1)] in
-  let small := Branch [3; 2] 0 [(0, Branch [3; 1] 1 [(0, Leaf [3]); (1, Leaf [0; 1])]); (1, Leaf [0; 1])] in
+  let small :=
+    Branch [3; 2] 0 [(0, Branch [3; 1] 1 [(0, Leaf [3]); (1, Leaf [0; 1])]); (1, Leaf [0; 1])] in
   n_leaves (id3 0 rows) = 4 /\ n_leaves small = 3 /\ fits small rows.
 Proof. now vm_compute. Qed.

@@ -1,7 +1,7 @@
 (** * Comparing gains with integers alone
 
-    n log n is the logarithm of n^n.  So for a table of N rows, 2^(N * gain) is a quotient of products
-    of such powers, and gains can be compared exactly by multiplying out.
+    n log n is the logarithm of n^n.  So for a table of N rows, 2^(N * gain) is a quotient of
+    products of such powers, and gains can be compared exactly by multiplying out.
 
     Glossary
       powers c                  the product of n^n over the counts
@@ -63,7 +63,8 @@ Lemma total_gain T : INR (size T) * gain T =
   total_entropy (class_totals T) - sum nlogn (value_totals T) + sum nlogn (concat T).
 Proof.
   pose proof (chain_rule T) as Chain. apply (f_equal (Rmult (INR (size T)))) in Chain.
-  pose proof (total_entropy_eq (concat T)) as Joint. pose proof (total_entropy_eq (value_totals T)) as Split.
+  pose proof (total_entropy_eq (concat T)) as Joint.
+  pose proof (total_entropy_eq (value_totals T)) as Split.
   rewrite total_entropy_eq, total_class_totals.
   unfold gain, class_entropy, joint_entropy, split_information, total_entropy in *.
   rewrite total_concat in Joint. fold (size T) in Split. lra.
@@ -99,11 +100,14 @@ Proof.
   assert (Scale : gain T < IZR p * / IZR (Zpos q) <-> gain T * IZR (Zpos q) < IZR p).
   { assert (IZR p * / IZR (Zpos q) * IZR (Zpos q) = IZR p) by (field; lra). split; nra. }
   rewrite Scale. clear Scale. pose proof (gain_nonneg T).
-  destruct p as [|p|p]; [split; [easy | nra] | | pose proof (IZR_lt (Zneg p) 0 eq_refl); split; [easy | nra]].
-  assert (Pos : forall c, (0 < powers c ^ Zpos q)%Z) by (intros; apply Z.pow_pos_nonneg; [apply powers_pos | lia]).
+  destruct p as [|p|p]; [split; [easy | nra] | | pose proof (IZR_lt (Zneg p) 0 eq_refl); split;
+    [easy | nra]].
+  assert (Pos : forall c, (0 < powers c ^ Zpos q)%Z)
+    by (intros; apply Z.pow_pos_nonneg; [apply powers_pos | lia]).
   assert (0 < 2 ^ (Zpos p * Z.of_nat (size T)))%Z by (apply Z.pow_pos_nonneg; lia).
   rewrite Z.ltb_lt, logZ_lt, logZ_mult by auto using Z.mul_pos_pos.
-  rewrite !logZ_pow, !log_powers, log2_2, mult_IZR, <- INR_IZR_INZ, sum_app by (apply powers_pos || lia).
+  rewrite !logZ_pow, !log_powers, log2_2, mult_IZR, <- INR_IZR_INZ, sum_app
+    by (apply powers_pos || lia).
   pose proof (f_equal (Rmult (IZR (Zpos q))) (total_gain T)) as Total.
   unfold total_entropy in Total. rewrite total_class_totals in Total. cbn [sum]. split; nra.
 Qed.

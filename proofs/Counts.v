@@ -12,8 +12,8 @@
       value_totals T   the total of each group: the margin of the feature A
       size T           the number of rows in all groups
 
-    Any count may be 0, any group may be empty, and groups may differ in length, so no theorem has to
-    assume that a table is well formed. *)
+    Any count may be 0, any group may be empty, and groups may differ in length, so no theorem
+    has to assume that a table is well formed. *)
 
 From Dtprob Require Export Sums.
 
@@ -47,7 +47,9 @@ Lemma in_le_total n c : In n c -> (n <= total c)%nat.
 Proof. induction c; simpl; intuition lia. Qed.
 
 Lemma count_le_total c k : (count c k <= total c)%nat.
-Proof. unfold count. destruct (nth_in_or_default k c 0%nat) as [?| ->]; [now apply in_le_total | lia]. Qed.
+Proof.
+  unfold count. destruct (nth_in_or_default k c 0%nat) as [?| ->]; [now apply in_le_total | lia].
+Qed.
 
 Lemma total_app c d : total (c ++ d) = (total c + total d)%nat.
 Proof. induction c; simpl; lia. Qed.

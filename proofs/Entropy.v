@@ -2,7 +2,7 @@
 
     Glossary
       self_information p   - log2 p
-      entropy c            H = sum of p * (- log2 p), where p runs over the counts divided by their total
+      entropy c            H = sum of p * (- log2 p), where each p is a count over the total
       nlogn n              n * log2 n
       total_entropy c      total c * entropy c, written with nlogn: the form that the proofs work in
 
@@ -65,7 +65,8 @@ Lemma entropy_term n N : (n <= N)%nat ->
 Proof.
   intros Le. unfold self_information. cbv zeta.
   destruct (Nat.eq_dec n 0) as [->|?]; [left; rewrite share_0; split; [auto | ring]|].
-  destruct (Nat.eq_dec n N) as [->|?]; [left; rewrite share_all, log2_1 by lia; split; [auto | ring]|].
+  destruct (Nat.eq_dec n N) as [->|?]; [left; rewrite share_all, log2_1
+    by lia; split; [auto | ring]|].
   right. split; [lia|]. apply Rmult_lt_0_compat; [apply share_pos; lia|]. rewrite log2_share by lia.
   enough (log2 (INR n) < log2 (INR N)) by lra. apply log2_lt; [apply lt_0_INR | apply lt_INR]; lia.
 Qed.

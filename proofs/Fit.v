@@ -2,7 +2,7 @@
 
     Glossary
       distribution q          q gives each class a probability: none negative, and 1 in all
-      likelihood model rows   the product over the rows (x, y) of model x y, the probability of y given x
+      likelihood model rows   the product over the rows (x, y) of model x y, which is P(y | x)
       errors guess rows       how many rows (x, y) have guess x <> y
       rows_in cell rows       the rows that the cell contains
       fitted t rows           each cell that contains rows holds their class counts
@@ -18,7 +18,8 @@ Definition distribution (q : nat -> R) : Prop :=
 
 Theorem frequencies_are_distribution c : (0 < total c)%nat -> distribution (probability c).
 Proof.
-  split; [intros; apply share_nonneg|]. exists (length c). split; [now apply probabilities_sum_to_1|].
+  split; [intros; apply share_nonneg|]. exists (length c).
+  split; [now apply probabilities_sum_to_1|].
   intros. unfold probability, count. rewrite nth_overflow by easy. apply share_0.
 Qed.
 
@@ -26,7 +27,8 @@ Lemma distribution_mass q n : distribution q -> sum q (seq 0 n) <= 1.
 Proof.
   intros (Nonneg & K & One & Zero).
   assert (E : sum q (seq 0 (n + K)) = sum q (seq 0 (K + n))) by now rewrite Nat.add_comm.
-  rewrite !seq_app, !sum_app, (sum_zero q (seq (0 + K) n)) in E by (intros k ?%in_seq; apply Zero; lia).
+  rewrite !seq_app, !sum_app, (sum_zero q (seq (0 + K) n)) in E
+    by (intros k ?%in_seq; apply Zero; lia).
   pose proof (sum_nonneg q (seq (0 + n) K) (fun k _ => Nonneg k)). lra.
 Qed.
 
@@ -44,7 +46,8 @@ Definition rows_in (cell : list (condition Question) * counts) rows :=
   filter (fun row => contains answer cell (fst row)) rows.
 
 Definition fitted t rows : Prop :=
-  forall cell, In cell (cells t) -> rows_in cell rows <> [] -> snd cell = counts_of (rows_in cell rows).
+  forall cell, In cell (cells t) -> rows_in cell rows <> [] ->
+    snd cell = counts_of (rows_in cell rows).
 
 Definition cellwise {A} t (h : X -> A) : Prop :=
   forall cell x x', In cell (cells t) ->
@@ -55,8 +58,10 @@ Definition cellwise {A} t (h : X -> A) : Prop :=
 Theorem frequencies_maximise_likelihood q rows : distribution q ->
   likelihood (fun _ => q) rows <= likelihood (fun _ => probability (counts_of rows)) rows.
 Proof.
-  intros Hq. unfold likelihood. destruct (Nat.eq_dec (length rows) 0) as [->%length_zero_iff_nil|?]; [now right|].
-  set (c := counts_of rows). assert (N : (0 < total c)%nat) by (unfold c; rewrite total_counts_of; lia).
+  intros Hq. unfold likelihood.
+  destruct (Nat.eq_dec (length rows) 0) as [->%length_zero_iff_nil|?]; [now right|].
+  set (c := counts_of rows).
+  assert (N : (0 < total c)%nat) by (unfold c; rewrite total_counts_of; lia).
   assert (Own : forall row, In row rows -> 0 < probability c (snd row)).
   { intros. apply share_pos. split; [now apply count_own_class | apply count_le_total]. }
   destruct (product_zero_or_pos (fun row => q (snd row)) rows) as [->|Pos];
@@ -79,7 +84,8 @@ Proof.
   - intros k _. rewrite <- (share_times _ _ (count_le_total c k)). unfold probability. ring.
 Qed.
 
-Lemma errors_constant k rows : (errors (fun _ => k) rows + count (counts_of rows) k = length rows)%nat.
+Lemma errors_constant k rows :
+  (errors (fun _ => k) rows + count (counts_of rows) k = length rows)%nat.
 Proof.
   rewrite count_counts_of. unfold errors.
   induction rows as [|row rows]; simpl; [|destruct (_ =? _); simpl]; lia.
@@ -88,7 +94,8 @@ Qed.
 Theorem majority_minimises_errors k rows :
   (errors (fun _ => majority (counts_of rows)) rows <= errors (fun _ => k) rows)%nat.
 Proof.
-  pose proof (errors_constant k rows). pose proof (errors_constant (majority (counts_of rows)) rows).
+  pose proof (errors_constant k rows).
+  pose proof (errors_constant (majority (counts_of rows)) rows).
   pose proof (majority_is_first_mode (counts_of rows) k). lia.
 Qed.
 
@@ -113,7 +120,8 @@ Proof.
   assert (Inside : forall row, In row (rows_in cell rows) -> contains answer cell (fst row) = true)
     by now intros row ?%filter_In.
   destruct (rows_in cell rows) as [|first rest]; [now left | right]. exists (fst first).
-  intros row Hr. rewrite <- Fitted by easy. split; [apply (Cellwise cell) | apply cell_holds_lookup];
+  intros row Hr. rewrite <- Fitted by easy.
+  split; [apply (Cellwise cell) | apply cell_holds_lookup];
     auto using in_eq.
 Qed.
 

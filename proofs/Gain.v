@@ -61,7 +61,9 @@ Lemma sum_total_entropy T :
 Proof. unfold total_entropy, value_totals. now rewrite sum_minus, sum_map, sum_concat. Qed.
 
 Lemma gain_eq T : gain T = (total_entropy (class_totals T) - sum total_entropy T) / INR (size T).
-Proof. unfold gain, class_entropy. rewrite entropy_eq, conditional_entropy_eq, total_class_totals. lra. Qed.
+Proof.
+  unfold gain, class_entropy. rewrite entropy_eq, conditional_entropy_eq, total_class_totals. lra.
+Qed.
 
 Theorem chain_rule T : joint_entropy T = split_information T + conditional_entropy T.
 Proof.
@@ -77,7 +79,8 @@ Lemma sum_group (f : nat -> R) T group :
 Proof. intros. apply sum_by_class; auto using group_length_le. Qed.
 
 Lemma cell_bounds T group k : In group T ->
-  (count group k <= total group <= size T /\ count group k <= count (class_totals T) k <= size T)%nat.
+  (count group k <= total group <= size T /\
+   count group k <= count (class_totals T) k <= size T)%nat.
 Proof.
   intros. repeat split; auto using count_le_total, group_total_le, group_count_le.
   rewrite <- total_class_totals. apply count_le_total.
@@ -129,7 +132,8 @@ Proof.
     rewrite (sum_ext _ _ _ (fun k _ => Rmult_comm _ _)), sum_scale. unfold classes.
     rewrite (sum_by_class (fun n => share n (size T))), sum_shares by auto using share_0.
     rewrite total_class_totals.
-    pose proof (share_le_1 _ _ (le_n (size T))). pose proof (share_nonneg (total group) (size T)). nra.
+    pose proof (share_le_1 _ _ (le_n (size T))). pose proof (share_nonneg (total group) (size T)).
+    nra.
 Qed.
 
 Theorem gain_nonneg T : 0 <= gain T.
@@ -193,7 +197,8 @@ Qed.
 
 Theorem gain_ratio_bounds T : 0 < split_information T -> 0 <= gain_ratio T <= 1.
 Proof.
-  intros Pos. pose proof (gain_bounds T). pose proof (Rmin_r (class_entropy T) (split_information T)).
+  intros Pos. pose proof (gain_bounds T).
+  pose proof (Rmin_r (class_entropy T) (split_information T)).
   assert (gain_ratio T * split_information T = gain T) by (unfold gain_ratio; field; lra). nra.
 Qed.
 

@@ -8,8 +8,9 @@
       should_stop min_gain rows  one class, or no feature divides, or every gain is below min_gain
       node_of t rows node part   node is a node of t, and part is the rows that reach it
 
-    Headlines: id3_takes_maximal_gain, id3_breaks_ties_by_column, id3_stops_exactly_when, id3_branches,
-    id3_fits_conflict_free_rows, and that its trees are well formed, fitted, and hold distributions.
+    Headlines: id3_takes_maximal_gain, id3_breaks_ties_by_column, id3_stops_exactly_when,
+    id3_branches, id3_fits_conflict_free_rows, id3_well_formed, id3_fitted,
+    id3_cells_hold_distributions.
     A theorem about [grow] holds at every limit on depth, and so of [id3]. *)
 
 From Dtprob Require Export ID3 Fit.
@@ -46,7 +47,8 @@ Qed.
 
 Lemma divides_spec f rows : divides f rows <-> (1 < length (values (value f) rows))%nat.
 Proof.
-  pose proof (in_values (value f) rows) as Values. pose proof (values_distinct (value f) rows) as Distinct.
+  pose proof (in_values (value f) rows) as Values.
+  pose proof (values_distinct (value f) rows) as Distinct.
   split.
   - intros (r & s & Hr & Hs & Differ).
     apply (NoDup_incl_length (l := [value f (fst r); value f (fst s)])).
@@ -74,7 +76,8 @@ Proof.
   unfold size. simpl. rewrite count_add, count_nil. lia.
 Qed.
 
-Lemma gains_more_spec rows f g : gains_more rows f g = true <-> feature_gain g rows < feature_gain f rows.
+Lemma gains_more_spec rows f g :
+  gains_more rows f g = true <-> feature_gain g rows < feature_gain f rows.
 Proof.
   pose proof (compare_gain_correct (table_of (value f) rows) (table_of (value g) rows)) as Correct.
   rewrite !table_of_class_totals in Correct. specialize (Correct eq_refl).
@@ -92,25 +95,32 @@ Lemma choose_spec min_gain rows :
 Proof.
   unfold choose, should_stop.
   destruct (all_one_class rows) eqn:Pure; [left; now apply all_one_class_spec|].
-  pose proof (first_best_spec _ _ (candidates rows) (gains_more_spec rows) (increasing_filter_seq _ _ _)) as Best.
+  pose proof (first_best_spec _ _ (candidates rows) (gains_more_spec rows)
+    (increasing_filter_seq _ _ _)) as Best.
   destruct (first_best _ _) as [f|]; [|right; left; intros f; rewrite <- in_candidates, Best; easy].
   setoid_rewrite in_candidates in Best. destruct Best as [Divides Best].
   assert (Maximal : forall g, feature_gain g rows <= feature_gain f rows).
-  { intros g. destruct (divides_or_gains_nothing g rows) as [?| ->]; [now apply Best | apply gain_nonneg]. }
-  assert (Below : gain_below (table_of (value f) rows) min_gain = true <-> feature_gain f rows < Q2R min_gain).
-  { apply gain_below_correct. rewrite table_of_size. destruct Divides as (r & _ & ? & _), rows; [easy | simpl; lia]. }
+  { intros g.
+    destruct (divides_or_gains_nothing g rows) as [?| ->]; [now apply Best | apply gain_nonneg]. }
+  assert (Below : gain_below (table_of (value f) rows) min_gain = true
+                  <-> feature_gain f rows < Q2R min_gain).
+  { apply gain_below_correct. rewrite table_of_size.
+    destruct Divides as (r & _ & ? & _), rows; [easy | simpl; lia]. }
   destruct (gain_below _ _).
   - right; right. intros g. eapply Rle_lt_trans; [apply Maximal | now apply Below].
   - repeat split; auto; [|intros; now apply Best].
-    intros [?%all_one_class_spec|[None|Low]]; [congruence | now apply (None f) | now specialize (Low f); apply Below in Low].
+    intros [?%all_one_class_spec|[None|Low]]; [congruence | now apply (None f) |].
+    specialize (Low f). now apply Below in Low.
 Qed.
 
-Lemma having_shorter f v rows : divides f rows -> (length (having (value f) v rows) < length rows)%nat.
+Lemma having_shorter f v rows :
+  divides f rows -> (length (having (value f) v rows) < length rows)%nat.
 Proof.
   intros (r & s & Hr & Hs & Differ).
   assert (exists r, In r rows /\ value f (fst r) <> v) as (out & Hin & Out%Nat.eqb_neq).
   { destruct (Nat.eq_dec (value f (fst r)) v) as [<-|]; eauto. }
-  apply in_split in Hin as (before & after & ->). unfold having. rewrite filter_app. simpl. rewrite Out.
+  apply in_split in Hin as (before & after & ->). unfold having. rewrite filter_app. simpl.
+  rewrite Out.
   assert (Le : forall l : list row, (length (having (value f) v l) <= length l)%nat).
   { clear. induction l; simpl; [|destruct (_ =? _); simpl]; lia. }
   rewrite !app_length. apply Nat.add_le_lt_mono, Nat.lt_succ_r; apply Le.
@@ -121,8 +131,11 @@ Qed.
 Lemma grow_branch depth min_gain rows c f children :
   Branch c f children = grow depth min_gain rows ->
   exists d, depth = S d /\ choose min_gain rows = Some f /\
-    children = map (fun v => (v, grow d min_gain (having (value f) v rows))) (values (value f) rows).
-Proof. destruct depth; simpl; [easy|]. destruct (choose _ _); [|easy]. intros [= _ -> ->]. eauto. Qed.
+    children =
+      map (fun v => (v, grow d min_gain (having (value f) v rows))) (values (value f) rows).
+Proof.
+  destruct depth; simpl; [easy|]. destruct (choose _ _); [|easy]. intros [= _ -> ->]. eauto.
+Qed.
 
 (** Each node is grown from its own rows, and depth that was enough at the root is enough there. *)
 Lemma node_is_grown depth min_gain rows node part :
@@ -136,24 +149,31 @@ Proof.
 Qed.
 
 Lemma branch_is_chosen depth min_gain rows c f children part :
-  node_of (grow depth min_gain rows) rows (Branch c f children) part -> choose min_gain part = Some f.
+  node_of (grow depth min_gain rows) rows (Branch c f children) part ->
+  choose min_gain part = Some f.
 Proof. now intros (d & (? & _ & ? & _)%grow_branch & _)%node_is_grown. Qed.
 
 Theorem id3_takes_maximal_gain depth min_gain rows c f children part :
   node_of (grow depth min_gain rows) rows (Branch c f children) part ->
   divides f part /\ forall g, feature_gain g part <= feature_gain f part.
-Proof. intros Chosen%branch_is_chosen. generalize (choose_spec min_gain part). now rewrite Chosen. Qed.
+Proof.
+  intros Chosen%branch_is_chosen. generalize (choose_spec min_gain part). now rewrite Chosen.
+Qed.
 
 Theorem id3_breaks_ties_by_column depth min_gain rows c f children part :
   node_of (grow depth min_gain rows) rows (Branch c f children) part ->
   forall g, (g < f)%nat -> divides g part -> feature_gain g part < feature_gain f part.
-Proof. intros Chosen%branch_is_chosen. generalize (choose_spec min_gain part). now rewrite Chosen. Qed.
+Proof.
+  intros Chosen%branch_is_chosen. generalize (choose_spec min_gain part). now rewrite Chosen.
+Qed.
 
 (** One child for each value present, in increasing order. *)
 Theorem id3_branches depth min_gain rows c f children part :
   node_of (grow depth min_gain rows) rows (Branch c f children) part ->
   map fst children = values (value f) part.
-Proof. intros (d & (? & _ & _ & ->)%grow_branch & _)%node_is_grown. rewrite map_map. apply map_id. Qed.
+Proof.
+  intros (d & (? & _ & _ & ->)%grow_branch & _)%node_is_grown. rewrite map_map. apply map_id.
+Qed.
 
 Theorem id3_nodes_hold_their_counts depth min_gain rows node part :
   node_of (grow depth min_gain rows) rows node part -> summary_at node = counts_of part.
@@ -165,7 +185,8 @@ Theorem id3_stops_exactly_when min_gain rows node part :
 Proof.
   intros ([|d] & -> & Enough)%node_is_grown; simpl.
   - destruct part; [|simpl in Enough; lia]. split; [now left | eauto].
-  - pose proof (choose_spec min_gain part). destruct (choose _ _); split; eauto; [now intros [] | easy].
+  - pose proof (choose_spec min_gain part).
+    destruct (choose _ _); split; eauto; [now intros [] | easy].
 Qed.
 
 (** ** The whole tree *)
@@ -213,15 +234,18 @@ Proof.
   intros rows f v cell (r & Hr%in_having)%in_values IH _. apply IH. intros E. now rewrite E in Hr.
 Qed.
 
-Lemma entry_map {A} (g : nat -> A) v vs default : In v vs -> entry v (map (fun w => (w, g w)) vs) default = g v.
+Lemma entry_map {A} (g : nat -> A) v vs default :
+  In v vs -> entry v (map (fun w => (w, g w)) vs) default = g v.
 Proof.
   induction vs as [|w vs]; simpl; [easy|]. destruct (Nat.eqb_spec v w); intuition congruence.
 Qed.
 
-Lemma majority_of_one_class rows r : one_class rows -> In r rows -> majority (counts_of rows) = snd r.
+Lemma majority_of_one_class rows r :
+  one_class rows -> In r rows -> majority (counts_of rows) = snd r.
 Proof.
   intros Pure Hr. destruct (majority_is_first_mode (counts_of rows) (snd r)) as [Le _].
-  pose proof (count_own_class r rows Hr). destruct (Nat.eq_dec (majority (counts_of rows)) (snd r)); [easy|].
+  pose proof (count_own_class r rows Hr).
+  destruct (Nat.eq_dec (majority (counts_of rows)) (snd r)); [easy|].
   rewrite (count_counts_of rows (majority _)), filter_none in Le; [simpl in Le; lia|].
   intros s Hs. apply Nat.eqb_neq. rewrite (Pure s r); auto.
 Qed.
@@ -229,7 +253,8 @@ Qed.
 Theorem id3_fits_conflict_free_rows rows x y :
   conflict_free rows -> In (x, y) rows -> classify (id3 0 rows) x = y.
 Proof.
-  unfold id3, classify, predict. generalize (le_n (length rows)). generalize (length rows) at 2 3 as depth.
+  unfold id3, classify, predict. generalize (le_n (length rows)).
+  generalize (length rows) at 2 3 as depth.
   intros depth. revert rows. induction depth as [|depth IH]; intros rows Enough Free Hin.
   { destruct rows; [easy | simpl in Enough; lia]. }
   simpl. pose proof (choose_spec 0 rows) as Spec. destruct (choose 0 rows) as [f|]; simpl.
@@ -239,7 +264,8 @@ Proof.
     + now apply in_having.
   - apply (majority_of_one_class rows (x, y)); [|easy]. destruct Spec as [?|[None|Low]]; [easy | |].
     + intros r s Hr Hs. apply Free; auto. intros f.
-      destruct (Nat.eq_dec (value f (fst r)) (value f (fst s))); [easy|]. destruct (None f). now exists r, s.
+      destruct (Nat.eq_dec (value f (fst r)) (value f (fst s))); [easy|]. destruct (None f).
+      now exists r, s.
     + specialize (Low 0%nat). pose proof (gain_nonneg (table_of (value 0) rows)).
       unfold feature_gain, Q2R in Low. simpl in Low. lra.
 Qed.

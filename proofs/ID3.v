@@ -6,7 +6,7 @@
     Glossary
       row                      a list of feature values, and a class
       value f x                the value of feature number f at the point x
-      candidates rows          the features that have two values or more among the rows, in column order
+      candidates rows          the features with two values or more among the rows, in order
       choose min_gain rows     the feature to split on, or None for a leaf
       grow max_depth min_gain rows
       id3 min_gain rows        grow with no limit on depth: each split leaves fewer rows, so their

@@ -6,7 +6,8 @@
       mean ys            the mean of a list of real targets
       squared_error ys   the sum of squared distances from that mean
 
-    Headlines: gini_bounds, gini_two_classes, split_never_raises_gini, split_never_raises_squared_error. *)
+    Headlines: gini_bounds, gini_two_classes, split_never_raises_gini,
+    split_never_raises_squared_error. *)
 
 From Dtprob Require Export Entropy.
 
@@ -21,7 +22,7 @@ Definition squared_error (ys : list R) : R := sum (fun y => (y - mean ys) ^ 2) y
 
 (** ** Gini *)
 
-(** Draw a row, and guess its class in proportion to the counts: Gini is the chance of a wrong guess. *)
+(** Draw a row, and guess its class in proportion to the counts: Gini is the chance of a miss. *)
 Theorem gini_is_error_of_guessing c : (0 < total c)%nat ->
   gini c = sum (fun n => share n (total c) * (1 - share n (total c))) c.
 Proof.
@@ -85,7 +86,8 @@ Proof.
   assert (Mean : sum (fun y => y) ys = INR (length ys) * mean ys).
   { destruct ys; [simpl; ring|]. unfold mean. field. now apply not_0_INR. }
   rewrite (sum_ext _ (fun y =>
-    (y - mean ys) ^ 2 + (y * (2 * (mean ys - guess)) + (guess ^ 2 - mean ys ^ 2)))) by (intros; ring).
+    (y - mean ys) ^ 2 + (y * (2 * (mean ys - guess)) + (guess ^ 2 - mean ys ^ 2))))
+    by (intros; ring).
   rewrite !sum_plus, sum_scale, sum_const, Mean. fold (squared_error ys).
   pose proof (Rmult_le_pos _ _ (pos_INR (length ys)) (pow2_ge_0 (mean ys - guess))). lra.
 Qed.

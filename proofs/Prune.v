@@ -68,7 +68,8 @@ Proof.
     induction Kept as [|a b kept children [Key Sub] _ Rest]; simpl; [auto with real|].
     apply Forall_cons_iff in IH as [First [? Others]%Rest]. destruct (First _ Sub) as [? Smallest].
     split; [lra|]. constructor; [split; [easy | apply Smallest] | apply Others]; lra. }
-  destruct Children, Rle_dec; split; try lra; intros; [apply (cut (Branch s q kept)) | apply keep; auto].
+  destruct Children, Rle_dec; split; try lra; intros;
+    [apply (cut (Branch s q kept)) | apply keep; auto].
 Qed.
 
 Theorem prune_has_least_cost t rival : subtree rival t -> cost (prune t) <= cost rival.

@@ -30,10 +30,12 @@ Proof.
     rewrite <- IH. destruct (test bin a); simpl; auto using Permutation_app_swap_app.
 Qed.
 
-Lemma filter_none {A} (test : A -> bool) l : (forall a, In a l -> test a = false) -> filter test l = [].
+Lemma filter_none {A} (test : A -> bool) l :
+  (forall a, In a l -> test a = false) -> filter test l = [].
 Proof. induction l; simpl; intros E; [|rewrite E]; auto. Qed.
 
-Lemma filter_filter {A} (p q : A -> bool) l : filter p (filter q l) = filter (fun a => q a && p a) l.
+Lemma filter_filter {A} (p q : A -> bool) l :
+  filter p (filter q l) = filter (fun a => q a && p a) l.
 Proof. induction l as [|a l IH]; simpl; [easy|]. destruct (q a); simpl; now rewrite IH. Qed.
 
 Lemma partition_by_key {A} (key : A -> nat) keys l :
@@ -73,7 +75,8 @@ Definition table_of f rows : table := map (fun v => counts_of (having f v rows))
 
 (** ** Counts *)
 
-Lemma counts_of_cons row rows : counts_of (row :: rows) = add (one_row_of (snd row)) (counts_of rows).
+Lemma counts_of_cons row rows :
+  counts_of (row :: rows) = add (one_row_of (snd row)) (counts_of rows).
 Proof. easy. Qed.
 
 Lemma count_one_row class k : count (one_row_of class) k = if class =? k then 1%nat else 0%nat.
@@ -111,9 +114,11 @@ Lemma sum_over_rows (g : nat -> R) rows K : (length (counts_of rows) <= K)%nat -
   sum (fun row => g (snd row)) rows = sum (fun k => INR (count (counts_of rows) k) * g k) (seq 0 K).
 Proof.
   intros Le.
-  assert (P : Permutation rows (flat_map (fun k => filter (fun row => snd row =? k) rows) (seq 0 K))).
+  assert (P : Permutation rows
+    (flat_map (fun k => filter (fun row => snd row =? k) rows) (seq 0 K))).
   { apply partition_by_key; [apply seq_NoDup|]. intros row Pos%count_own_class. apply in_seq.
-    destruct (le_lt_dec K (snd row)); [|lia]. unfold count in Pos. rewrite nth_overflow in Pos; lia. }
+    destruct (le_lt_dec K (snd row)); [|lia]. unfold count in Pos.
+    rewrite nth_overflow in Pos; lia. }
   rewrite (sum_perm _ _ _ P), flat_map_concat_map, sum_concat, sum_map. apply sum_ext. intros k _.
   rewrite count_counts_of, <- sum_const. apply sum_ext. now intros row [_ ->%Nat.eqb_eq]%filter_In.
 Qed.

@@ -7,7 +7,8 @@
       share n N      n / N, as a real number
       kl p q l       the Kullback-Leibler divergence of p from q over the outcomes l
 
-    Coq's functions are total: x / 0 and log2 0 are both 0.  So 0 * log2 0 is 0, as in every textbook. *)
+    Coq's functions are total: x / 0 and log2 0 are both 0.
+    So 0 * log2 0 is 0, as in every textbook. *)
 
 From Coq Require Export Bool Reals List Permutation Lia Lra.
 Export ListNotations.
@@ -145,7 +146,9 @@ Proof. intros Hy ?. apply Rnot_lt_le. intros Lt. pose proof (log2_lt _ _ Hy Lt).
 
 Lemma log2_product {X} (f : X -> R) l :
   (forall x, In x l -> 0 < f x) -> log2 (product f l) = sum (fun x => log2 (f x)) l.
-Proof. induction l; simpl; intros; [apply log2_1 | rewrite log2_mult, IHl; auto using product_pos]. Qed.
+Proof.
+  induction l; simpl; intros; [apply log2_1 | rewrite log2_mult, IHl; auto using product_pos].
+Qed.
 
 (** ** Shares *)
 
@@ -203,7 +206,8 @@ Theorem gibbs {X} (p q : X -> R) outcomes :
 Proof.
   intros Valid Mass.
   assert (Same : forall a, a * log2 (a / a) = 0).
-  { intros a. destruct (Req_dec a 0) as [->|?]; [|unfold Rdiv; rewrite Rinv_r, log2_1 by easy]; ring. }
+  { intros a.
+    destruct (Req_dec a 0) as [->|?]; [|unfold Rdiv; rewrite Rinv_r, log2_1 by easy]; ring. }
   assert (Term : forall x, In x outcomes -> (p x - q x) * / ln 2 <= p x * log2 (p x / q x)).
   { intros x Hx. destruct (Req_dec (p x) (q x)) as [->|?]; [rewrite Same; lra|].
     left. apply gibbs_term; auto; now apply Valid. }

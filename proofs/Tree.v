@@ -92,7 +92,8 @@ Lemma matches_app {A} x (cs ds : list (conditions * A)) :
   matches x (cs ++ ds) = matches x cs ++ matches x ds.
 Proof. unfold matches. now rewrite filter_app, map_app. Qed.
 
-Lemma matches_narrow x c cs : matches x (map (narrow c) cs) = if holds x c then matches x cs else [].
+Lemma matches_narrow x c cs :
+  matches x (map (narrow c) cs) = if holds x c then matches x cs else [].
 Proof.
   unfold matches, contains. induction cs as [|cell cs IH]; simpl; destruct (holds x c); simpl; auto.
   destruct (forallb _ _); simpl; now rewrite IH.
@@ -125,7 +126,8 @@ Qed.
 Theorem cells_exhaustive t x :
   well_formed t -> exists cell, In cell (cells t) /\ contains cell x = true.
 Proof.
-  intros E%(exactly_one_cell t x). assert (Hin : In (lookup t x) (matches x (cells t))) by (rewrite E; now left).
+  intros E%(exactly_one_cell t x).
+  assert (Hin : In (lookup t x) (matches x (cells t))) by (rewrite E; now left).
   apply in_map_iff in Hin as (cell & _ & ?%filter_In). eauto.
 Qed.
 
@@ -152,7 +154,8 @@ Theorem rules_predict_as_tree {Y} (decide : Summary -> Y) t x :
   well_formed t -> matches x (rules decide t) = [predict decide t x].
 Proof.
   intros E%(exactly_one_cell t x)%(f_equal (map decide)). unfold predict, rules. simpl in E.
-  rewrite <- E. clear E. unfold matches, contains. induction (cells t) as [|cell cs IH]; simpl; [easy|].
+  rewrite <- E. clear E. unfold matches, contains.
+  induction (cells t) as [|cell cs IH]; simpl; [easy|].
   destruct (forallb _ _); simpl; now rewrite IH.
 Qed.
 
