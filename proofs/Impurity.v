@@ -58,7 +58,7 @@ Proof.
   rewrite Rmult_minus_distr_l, Rmult_1_r, Rmult_comm, <- sum_scale.
   apply Rplus_le_compat_l, Ropp_le_contravar, sum_le. intros k _.
   rewrite <- (share_times _ _ (count_le_total c k)).
-  pose proof (Rmult_le_pos _ _ (pos_INR (total c)) (pow2_ge_0 (share (count c k) (total c) - p k))). lra.
+  pose proof (pow2_ge_0 (share (count c k) (total c) - p k)). pose proof (pos_INR (total c)). nra.
 Qed.
 
 Theorem split_never_raises_gini T : (0 < size T)%nat -> gini_index T <= gini (class_totals T).
