@@ -1,0 +1,94 @@
+"""Where a command's results, notes and progress go."""
+
+import os
+import secrets
+import shutil
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import click
+
+from dtprob.errors import DataError
+
+QUIET_SECONDS = 1
+"""A job shows no progress bar until it has taken this long."""
+
+
+def note(message: str) -> None:
+    """Tell the user something that is not the result."""
+    click.echo(message, err=True)
+
+
+def emit(content: str | bytes, path: Path | None = None) -> None:
+    """Write the result, as UTF-8, to standard output, or all at once to a file.
+
+    A failure leaves no part of a file, and any old file as it was.
+    """
+    data = content if isinstance(content, bytes) else (content.removesuffix("\n") + "\n").encode()
+    if path is None or str(path) == "-":
+        click.echo(data, nl=False)
+    elif path.exists() and not path.is_file():
+        path.write_bytes(data)  # a device or a pipe, which must not be replaced
+    else:
+        _replace(path, data)
+
+
+def _replace(path: Path, data: bytes) -> None:
+    target = path.resolve()
+    draft = target.with_name(f".dtprob-{secrets.token_hex(8)}")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise DataError(f"{path}: cannot write the file: {error.strerror}") from None
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def refuse_overwrite(output: Path | None, *inputs: str | Path) -> None:
+    """Stop before a result is written over what it was made from."""
+    for source in map(Path, inputs):
+        if output is not None and output.is_file() and source.exists() and output.samefile(source):
+            raise DataError(f"{output}: the output would overwrite the input")
+
+
+def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
+    """A table whose first `left` columns are flush left. Wide characters count as two cells."""
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def padded(i: int, cell: str) -> str:
+        gap = " " * (widths[i] - cell_len(cell))
+        return cell + gap if i < left else gap + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
+    """A function to call with the part done, from 0 to 1; None unless on a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task, start = bar.add_task(label, total=1), time.monotonic()
+    with ExitStack() as stack:
+
+        def update(done: float) -> None:
+            if not bar.live.is_started and time.monotonic() - start > QUIET_SECONDS:
+                stack.enter_context(bar)
+            bar.update(task, completed=done)
+
+        yield update

@@ -1,0 +1,137 @@
+"""Taking lists, NumPy arrays and data frames apart into named runs of cells."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from dtprob.data.cells import Cells
+from dtprob.errors import DataError
+
+
+@frozen(eq=False)
+class Raw:
+    """A column as it came: its name if it had one, and whether its type says categorical."""
+
+    name: str | None
+    cells: Cells
+    categorical: bool = False
+
+
+def check_names(names: Iterable[str]) -> None:
+    """Refuse a name that occurs twice."""
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise DataError(f"the column name {name!r} is used {count} times")
+
+
+def split_table(table: Any) -> tuple[list[Raw], int]:
+    """The columns of `table`, and its number of rows.
+
+    It may be a list of rows, a list of dicts, a dict of columns, a two-dimensional array (sparse
+    too), or any data frame that Narwhals knows.
+    """
+    if hasattr(table, "toarray"):
+        table = table.toarray()
+    if isinstance(table, np.ndarray):
+        return _split_array(table)
+    if isinstance(table, Mapping):
+        return _split_mapping(table)
+    if not isinstance(table, (list, tuple)):
+        if (frame := _narwhals(table)) is not None and hasattr(frame, "columns"):
+            return _split_frame(frame)
+        if hasattr(table, "__array__"):
+            return _split_array(np.asarray(table))
+        if isinstance(table, (str, bytes)) or not isinstance(table, Iterable):
+            raise DataError(f"X must be rows, an array or a data frame, not {type(table).__name__}")
+    return _split_rows(list(table))
+
+
+def one_column(cells: Any, what: str) -> Raw:
+    """A target or weights: a list, an array, a series, or a table of one column."""
+    if not isinstance(cells, (list, tuple, range, np.ndarray)):
+        native = _narwhals(cells)
+        if native is not None and not hasattr(native, "columns"):
+            return _from_series(native)
+        if native is not None and len(native.columns) == 1:
+            return _split_frame(native)[0][0]
+        if hasattr(cells, "__array__"):
+            cells = np.asarray(cells)
+    if isinstance(cells, np.ndarray):
+        if cells.ndim == 0 or cells.shape[1:] not in ((), (1,)):
+            raise DataError(f"{what} must be one column, but has shape {cells.shape}")
+        return Raw(None, _plain(cells).reshape(-1))
+    if isinstance(cells, (str, bytes, Mapping, set)) or not isinstance(cells, Iterable):
+        raise DataError(f"{what} must have one value for each row, not be a {type(cells).__name__}")
+    return Raw(None, list(cells))
+
+
+def _plain(array: Any) -> Any:
+    return np.asarray(array) if isinstance(array, np.matrix) else array
+
+
+def _split_array(array: Any) -> tuple[list[Raw], int]:
+    if array.dtype.names:
+        return _split_mapping({name: array[name] for name in array.dtype.names})
+    if array.ndim != 2:
+        raise DataError(f"X must have rows and columns, but has shape {array.shape}")
+    return [Raw(None, column) for column in _plain(array).T], len(array)
+
+
+def _split_mapping(table: Mapping[Any, Any]) -> tuple[list[Raw], int]:
+    raws = [(str(name), one_column(cells, f"column {name!r}")) for name, cells in table.items()]
+    n_rows = len(raws[0][1].cells) if raws else 0
+    for name, raw in raws:
+        if len(raw.cells) != n_rows:
+            raise DataError(f"column {name!r} has {len(raw.cells)} rows; the first has {n_rows}")
+    return [Raw(name, raw.cells, raw.categorical) for name, raw in raws], n_rows
+
+
+def _split_rows(rows: Sequence[Any]) -> tuple[list[Raw], int]:
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        for i, row in enumerate(rows):
+            if odd := row.keys() ^ rows[0].keys():
+                raise DataError(f"row {i} and row 0 differ in having column {odd.pop()!r}")
+        return [Raw(str(name), [row[name] for row in rows]) for name in rows[0]], len(rows)
+    for i, row in enumerate(rows):
+        if isinstance(row, (str, bytes, Mapping)) or not hasattr(row, "__len__"):
+            raise DataError(f"X must be a list of rows, but row {i} is the single value {row!r}")
+        if len(row) != len(rows[0]):
+            raise DataError(f"row {i} has {len(row)} values, but row 0 has {len(rows[0])}")
+    return [Raw(None, cells) for cells in zip(*rows, strict=True)], len(rows)
+
+
+def _narwhals(native: Any) -> Any:
+    """The Narwhals frame or series for `native`, or None if it is neither."""
+    import narwhals as nw
+
+    check_names(map(str, getattr(native, "column_names", None) or _labels(native)))
+    wrapped = nw.from_native(native, allow_series=True, pass_through=True)
+    if isinstance(wrapped, nw.LazyFrame):
+        return wrapped.collect()
+    return wrapped if isinstance(wrapped, (nw.DataFrame, nw.Series)) else None
+
+
+def _labels(native: Any) -> Iterable[object]:
+    return native.columns if hasattr(native, "iloc") and hasattr(native, "columns") else ()
+
+
+def _split_frame(frame: Any) -> tuple[list[Raw], int]:
+    raws = [_from_series(frame.get_column(name)) for name in frame.columns]
+    if frame.columns == list(range(len(raws))):  # pandas numbers the columns that have no names
+        raws = [Raw(None, raw.cells, raw.categorical) for raw in raws]
+    return raws, len(frame)
+
+
+def _from_series(series: Any) -> Raw:
+    import narwhals as nw
+
+    name = None if series.name in (None, "") else str(series.name)
+    dtype = series.dtype
+    if dtype.is_float():
+        return Raw(name, series.cast(nw.Float64).to_numpy())
+    if dtype == nw.Datetime or (dtype.is_integer() and not series.null_count()):
+        return Raw(name, series.to_numpy())
+    return Raw(name, series.to_list(), dtype in (nw.Categorical, nw.Enum))

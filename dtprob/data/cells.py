@@ -1,0 +1,108 @@
+"""From one list or array of cells to a `Column`."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dtprob.data.column import Column, Kind
+from dtprob.data.dates import date_text, to_seconds
+from dtprob.errors import DataError
+from dtprob.probability import Value, as_value
+from dtprob.probability.values import is_missing
+
+Cells: TypeAlias = Sequence[object] | NDArray[Any]
+
+_EXACT_INTEGERS = 2**53  # up to here, a double's shortest decimal is the integer it came from
+
+
+def place(name: str, row: int) -> str:
+    """A cell's place in a message. Rows of arrays count from 0."""
+    return f"row {row}, column {name!r}"
+
+
+def to_column(name: str, cells: Cells, categorical: bool = False) -> Column:
+    """The column that `cells` hold. An array of doubles is shared, not copied.
+
+    Numbers are numeric, dates are dates, and text and booleans are categorical. A mixture is
+    refused unless `categorical` is set.
+
+    >>> to_column("x", [0.1, None, 3]).values()
+    [Fraction(1, 10), None, 3]
+    """
+    doubles = _as_doubles(cells)
+    if doubles is None:
+        keep = isinstance(cells, np.ndarray) and cells.dtype.kind in "mM"  # tolist() loses the unit
+        objects = cells.tolist() if isinstance(cells, np.ndarray) and not keep else list(cells)
+        return _from_objects(name, objects, categorical)
+    if (infinite := np.isinf(doubles)).any():
+        row = int(infinite.argmax())
+        raise DataError(f"{place(name, row)}: {doubles[row]} is not a finite number")
+    return Column(name, Kind.CATEGORICAL if categorical else Kind.NUMERIC, doubles)
+
+
+def _as_doubles(cells: Cells) -> NDArray[np.float64] | None:
+    """The cells as doubles, if that loses nothing."""
+    if isinstance(cells, np.ndarray) and cells.dtype != object:
+        whole = cells.dtype.kind in "iu"
+        small = (
+            whole and max(int(cells.max(initial=0)), -int(cells.min(initial=0))) <= _EXACT_INTEGERS
+        )
+        if not (small or cells.dtype.kind == "f"):
+            return None
+        return np.asarray(np.ma.filled(cells.astype(np.float64, copy=False), np.nan))
+    types = set(map(type, cells))
+    if not types <= {float, int, np.float64, type(None)}:
+        return None
+    if int in types and any(type(x) is int and abs(x) > _EXACT_INTEGERS for x in cells):
+        return None
+    return np.array(cells, np.float64)
+
+
+def _sort_and_value(cell: object, categorical: bool) -> tuple[str, Value]:
+    if isinstance(cell, (date, np.datetime64)):
+        seconds = to_seconds(cell)
+        return ("text", date_text(seconds)) if categorical else ("a date", seconds)
+    value = as_value(cell)
+    return {str: "text", bool: "a boolean"}.get(type(value), "a number"), value
+
+
+def _from_objects(name: str, cells: Sequence[object], categorical: bool) -> Column:
+    first_row: dict[str, int] = {}
+
+    def read(row: int, cell: object) -> Value | None:
+        if is_missing(cell):
+            return None
+        sort, value = _sort_and_value(cell, categorical)
+        first_row.setdefault(sort, row)
+        return value
+
+    values = map_cells(name, read, cells)
+    # Python takes True for 1, so even as categories those two sorts cannot be told apart.
+    clash = [sort for sort in first_row if not (categorical and sort == "text")]
+    if len(clash) > 1:
+        (one, i), (other, j) = ((sort, first_row[sort]) for sort in clash[:2])
+        advice = f"; if they are categories, pass categorical=[{name!r}]" * ("text" in clash[:2])
+        raise DataError(f"{place(name, j)}: {cells[j]!r} is {other}, but row {i} is {one}{advice}")
+    if categorical or first_row.keys() & {"text", "a boolean"}:
+        return Column.of(name, Kind.CATEGORICAL, values)
+    return Column.of(name, Kind.DATE if "a date" in first_row else Kind.NUMERIC, values)
+
+
+def map_cells(
+    name: str, read: Callable[[int, Any], Value | None], cells: Sequence[object]
+) -> list[Value | None]:
+    """`read(row, cell)` for each cell, once for each distinct one, with the place in any error."""
+    seen: dict[tuple[type, object], Value | None] = {}
+    values: list[Value | None] = []
+    try:
+        for cell in cells:
+            key = type(cell), cell
+            if key not in seen:
+                seen[key] = read(len(values), cell)
+            values.append(seen[key])
+    except (DataError, TypeError) as error:
+        raise DataError(f"{place(name, len(values))}: {error}") from None
+    return values

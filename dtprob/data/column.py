@@ -1,0 +1,129 @@
+"""One column of exact values, held as an array."""
+
+from __future__ import annotations
+
+import math
+import sys
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from functools import cached_property
+from typing import TypeAlias, cast
+
+import numpy as np
+from attrs import evolve, field, frozen
+from numpy.typing import NDArray
+
+from dtprob.exact import Rational, from_float
+from dtprob.probability import Value, sort_key
+
+Keys: TypeAlias = NDArray[np.float64]
+Rows: TypeAlias = NDArray[np.intp]
+
+_LARGEST_DOUBLE = from_float(sys.float_info.max)
+
+
+class Kind(StrEnum):
+    """How a column is compared. A date is a number of seconds, shown as a date."""
+
+    NUMERIC = "numeric"
+    CATEGORICAL = "categorical"
+    DATE = "date"
+
+
+def _read_only(keys: Keys) -> Keys:
+    view = keys.view()
+    view.flags.writeable = False
+    return view
+
+
+def double_at_most(threshold: Rational) -> float:
+    """The largest double whose shortest decimal is at most `threshold`.
+
+    So `x <= double_at_most(t)` in floats says exactly whether x's decimal is at most t.
+
+    >>> double_at_most(from_float(0.1))
+    0.1
+    """
+    if not -_LARGEST_DOUBLE <= threshold <= _LARGEST_DOUBLE:
+        return sys.float_info.max if threshold > 0 else -math.inf
+    nearest = float(threshold)
+    return nearest if from_float(nearest) <= threshold else math.nextafter(nearest, -math.inf)
+
+
+@frozen(eq=False, repr=False)
+class Column:
+    """A named column. Each row has a key: a double that orders and equates as its value does.
+
+    With `levels`, the sorted distinct values, a key is an index into them. Without, the key is the
+    value itself, read as its shortest decimal. NaN is the key of a missing value. Keys are only
+    ever compared, so no rounding can enter through them.
+
+    >>> Column.of("size", Kind.CATEGORICAL, ["small", None, "big"]).keys
+    array([ 1., nan,  0.])
+    """
+
+    name: str
+    kind: Kind
+    keys: Keys = field(converter=_read_only)
+    levels: tuple[Value, ...] | None = None
+
+    @staticmethod
+    def of(name: str, kind: Kind, values: Sequence[Value | None]) -> Column:
+        """From values that are already exact."""
+        levels = tuple(sorted({value for value in values if value is not None}, key=sort_key))
+        key = {None: math.nan} | {level: float(i) for i, level in enumerate(levels)}
+        return Column(name, kind, np.array([key[value] for value in values], np.float64), levels)
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Column):
+            return NotImplemented
+        return (self.name, self.kind, self.values()) == (other.name, other.kind, other.values())
+
+    def __hash__(self) -> int:
+        return hash((self.name, self.kind, len(self)))
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} column {self.name!r} of {len(self)} rows>"
+
+    def value(self, key: float) -> Value:
+        """The exact value that a key other than NaN stands for."""
+        return from_float(key) if self.levels is None else self.levels[int(key)]
+
+    def number(self, key: float) -> Rational:
+        """As `value`, in a column of numbers or dates."""
+        return cast(Rational, self.value(key))
+
+    def values(self) -> list[Value | None]:
+        """Every row's exact value, or None where it is missing."""
+        exact = {key: self.value(key) for key in self.distinct.tolist()}
+        return [exact.get(key) for key in self.keys.tolist()]
+
+    @cached_property
+    def distinct(self) -> Keys:
+        """The keys that occur, sorted, without NaN."""
+        keys = np.unique(self.keys)
+        return keys[~np.isnan(keys)]
+
+    @cached_property
+    def has_missing(self) -> bool:
+        """Whether any row lacks a value."""
+        return bool(np.isnan(self.keys).any())
+
+    def key_at_most(self, threshold: Rational) -> float:
+        """A key k such that a row's key is at most k just when its value is at most `threshold`."""
+        if self.levels is None:
+            return double_at_most(threshold)
+        return bisect_right(cast(tuple[Rational, ...], self.levels), threshold) - 1.0
+
+    def take(self, rows: Rows | Iterable[int]) -> Column:
+        """The column of just these rows."""
+        return evolve(self, keys=self.keys[as_rows(rows)])
+
+
+def as_rows(rows: Rows | Iterable[int]) -> Rows:
+    """Row numbers as an array."""
+    return rows if isinstance(rows, np.ndarray) else np.fromiter(rows, np.intp)

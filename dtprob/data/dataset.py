@@ -1,0 +1,201 @@
+"""A table of features with a target and weights."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from attrs import evolve, frozen
+
+from dtprob.data.arrays import Raw, check_names, one_column, split_table
+from dtprob.data.cells import place, to_column
+from dtprob.data.column import Column, Kind, Rows, as_rows
+from dtprob.data.dates import date_text
+from dtprob.errors import DataError, unknown
+from dtprob.exact import Rational
+from dtprob.probability import Distribution, Value
+
+MAX_NUMERIC_CLASSES = 20
+"""A target of whole numbers with at most this many distinct values is taken for classes."""
+
+
+@frozen(repr=False)
+class Dataset:
+    """Feature columns, a target with no missing value, and optional weights.
+
+    `n_unlabelled` counts the rows that were left out for lack of a target.
+
+    >>> data = Dataset.from_arrays([[0.1, "red"], [0.2, "blue"], [0.3, "red"]], ["a", "b", None])
+    >>> len(data), data.names, data.n_unlabelled
+    (2, ('x0', 'x1'), 1)
+    """
+
+    features: tuple[Column, ...]
+    target: Column
+    weight_column: Column | None = None
+    n_unlabelled: int = 0
+
+    @staticmethod
+    def from_arrays(
+        X: Any, y: Any, weights: Any = None, categorical: Iterable[str | int] = ()
+    ) -> Dataset:
+        """From a list of rows, a dict of columns, a NumPy array or a data frame.
+
+        Text, booleans and a frame's categorical columns are categorical; name or number any other
+        such column in `categorical`. Unnamed columns are x0, x1, ... and an unnamed target is y.
+        The data is copied.
+        """
+        (raws, n_rows), target = split_table(X), one_column(y, "y")
+        names = [raw.name or f"x{i}" for i, raw in enumerate(raws)]
+        target_name = target.name or "y"
+        while not target.name and target_name in names:
+            target_name += "_"
+        if len(target.cells) != n_rows:
+            raise DataError(f"X has {n_rows} rows, but y has {len(target.cells)}")
+        chosen = _resolve(categorical, names, target_name)
+
+        def own(name: str, raw: Raw) -> Column:
+            shared = isinstance(raw.cells, np.ndarray) and raw.cells.dtype == np.float64
+            cells = raw.cells.copy() if shared else raw.cells  # type: ignore[union-attr]
+            return to_column(name, cells, raw.categorical or name in chosen)
+
+        return Dataset.from_columns(
+            [own(name, raw) for name, raw in zip(names, raws, strict=True)],
+            own(target_name, target),
+            None
+            if weights is None
+            else own("weights", Raw(None, one_column(weights, "weights").cells)),
+        )
+
+    @staticmethod
+    def from_columns(
+        features: Sequence[Column], target: Column, weights: Column | None = None
+    ) -> Dataset:
+        """Check the columns, and leave out the rows that have no target."""
+        check_names(column.name for column in [*features, target])
+        if not len(target):
+            raise DataError("the table has no rows")
+        for column in [*features, *([] if weights is None else [weights])]:
+            if len(column) != len(target):
+                raise DataError(f"{column.name!r} has {len(column)} rows, but y has {len(target)}")
+        if target.kind is Kind.DATE:
+            labels = tuple(date_text(target.number(key)) for key in target.distinct.tolist())
+            keys = np.searchsorted(target.distinct, target.keys) + 0 * target.keys
+            target = Column(target.name, Kind.CATEGORICAL, keys, labels)
+        labelled = ~np.isnan(target.keys)
+        if not labelled.any():
+            raise DataError(f"column {target.name!r}: no row has a target")
+        if weights is not None:
+            _check_weights(weights, np.flatnonzero(labelled))
+        data = Dataset(tuple(features), target, weights, int((~labelled).sum()))
+        return data.take(np.flatnonzero(labelled)) if data.n_unlabelled else data
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Dataset of {len(self)} rows, {len(self.features)} features, "
+            f"target {self.target.name!r}>"
+        )
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names of the features."""
+        return tuple(column.name for column in self.features)
+
+    @property
+    def X(self) -> list[list[Value | None]]:
+        """The features as rows of exact values, with None for a missing one."""
+        columns = [column.values() for column in self.features]
+        return [[column[i] for column in columns] for i in range(len(self))]
+
+    @property
+    def y(self) -> list[Value]:
+        """Each row's target."""
+        return [value for value in self.target.values() if value is not None]
+
+    @property
+    def weights(self) -> list[Fraction]:
+        """Each row's weight."""
+        if self.weight_column is None:
+            return [Fraction(1)] * len(self)
+        return [Fraction(weight or 0) for weight in self.weight_column.values()]
+
+    def column(self, name: str | int) -> Column:
+        """The feature with this name or position."""
+        return self.features[self.names.index(_name_of(name, self.names))]
+
+    def take(self, rows: Rows | Iterable[int]) -> Dataset:
+        """The table of just these rows, in this order."""
+        rows = as_rows(rows)
+        return evolve(
+            self,
+            features=tuple(column.take(rows) for column in self.features),
+            target=self.target.take(rows),
+            weight_column=None if self.weight_column is None else self.weight_column.take(rows),
+        )
+
+    def where(self, name: str | int, value: object) -> Dataset:
+        """The rows in which a feature has this value."""
+        column = self.column(name)
+        (wanted,) = to_column(column.name, [value]).values()
+        rows = [i for i, cell in enumerate(column.values()) if cell == wanted]
+        if not rows:
+            raise DataError(f"column {column.name!r}: no row has the value {value!r}")
+        return self.take(rows)
+
+    def without_zero_weights(self) -> Dataset:
+        """The rows that count. Every learner starts here, so that weight 0 equals no row."""
+        if self.weight_column is None:
+            return self
+        positive = self.weight_column.keys > self.weight_column.key_at_most(0)
+        if not positive.any():
+            raise DataError("every row has weight 0")
+        return self if positive.all() else self.take(np.flatnonzero(positive))
+
+    def distribution(self) -> Distribution:
+        """The distribution of the target, with the rows' weights."""
+        totals: dict[Value, Rational] = {}
+        for label, weight in zip(self.y, self.weights, strict=True):
+            totals[label] = totals.get(label, 0) + weight
+        return Distribution(totals)
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the target reads as classes: categories, or at most 20 whole numbers."""
+        if self.target.kind is Kind.CATEGORICAL:
+            return True
+        keys = self.without_zero_weights().target.distinct
+        return len(keys) <= MAX_NUMERIC_CLASSES and all(
+            self.target.number(key).denominator == 1 for key in keys.tolist()
+        )
+
+
+def _name_of(choice: str | int, names: Sequence[str]) -> str:
+    if isinstance(choice, (int, np.integer)) and 0 <= choice < len(names):
+        return names[choice]
+    if not isinstance(choice, str) or choice not in names:
+        raise unknown("column", choice, names)
+    return choice
+
+
+def _resolve(choices: Iterable[str | int], names: Sequence[str], target: str) -> set[str]:
+    listed = [choices] if isinstance(choices, (str, int)) else list(choices)
+    if any(isinstance(choice, (bool, np.bool_)) for choice in listed):
+        raise DataError("categorical takes column names or numbers, not booleans")
+    return {target if choice == target else _name_of(choice, names) for choice in listed}
+
+
+def _check_weights(weights: Column, rows: Rows) -> None:
+    keys = weights.keys[rows]
+    if weights.kind is not Kind.NUMERIC:
+        raise DataError(f"column {weights.name!r}: weights must be numbers")
+    if (missing := np.isnan(keys)).any():
+        raise DataError(f"{place(weights.name, rows[missing.argmax()])}: the weight is missing")
+    if weights.number(float(keys.min())) < 0:
+        raise DataError(f"{place(weights.name, rows[keys.argmin()])}: the weight is negative")
+    if weights.number(float(keys.max())) == 0:
+        raise DataError(f"column {weights.name!r}: every row has weight 0")

@@ -1,0 +1,33 @@
+"""Four classroom tables, bundled with the package.
+
+| Name | Rows | Source |
+| --- | --- | --- |
+| `animals` | 4 | A classroom example: two questions find each animal |
+| `fish` | 5 | A classroom example of conditional entropy |
+| `loan` | 15 | Li Hang, *Statistical Learning Methods*, table 5.1 |
+| `weather` | 14 | J. R. Quinlan, *Induction of Decision Trees* (1986) |
+"""
+
+from pathlib import Path
+
+from dtprob.data import Dataset
+from dtprob.data.files import read_table
+from dtprob.errors import unknown
+
+NAMES = ("animals", "fish", "loan", "weather")
+
+
+def path(name: str) -> Path:
+    """Where a bundled table's CSV file is."""
+    if name not in NAMES:
+        raise unknown("bundled table", name, NAMES)
+    return Path(__file__).with_name(f"{name}.csv")
+
+
+def load(name: str) -> Dataset:
+    """A bundled table.
+
+    >>> load("weather")
+    <Dataset of 14 rows, 4 features, target 'play'>
+    """
+    return read_table(path(name))

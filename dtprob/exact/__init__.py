@@ -1,0 +1,25 @@
+"""Exact numbers: rationals read from floats and text, `Bits`, and quotients of `Bits`."""
+
+from dtprob.exact.bits import Bits, Quotient, log2
+from dtprob.exact.rationals import (
+    Number,
+    Rational,
+    common_scale,
+    from_float,
+    parse_decimal,
+    rational,
+    rational_text,
+)
+
+__all__ = [
+    "Bits",
+    "Number",
+    "Quotient",
+    "Rational",
+    "common_scale",
+    "from_float",
+    "log2",
+    "parse_decimal",
+    "rational",
+    "rational_text",
+]

@@ -1,0 +1,311 @@
+"""`Bits`, a sum of logarithms, and `Quotient`, a ratio of two such sums."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from decimal import Decimal
+from fractions import Fraction
+from itertools import product
+from typing import TYPE_CHECKING, Self, TypeVar, overload
+
+from attrs import frozen
+
+from dtprob.errors import DataError, UndefinedError
+from dtprob.exact import intervals
+from dtprob.exact.basis import coordinates, coprime_basis
+from dtprob.exact.rationals import Number, Rational, rational
+
+if TYPE_CHECKING:
+    from flint import arb
+
+T = TypeVar("T")
+
+# Closed forms are printed over these where possible, so that equal values look alike.
+_SMALL_PRIMES = [n for n in range(2, 100) if all(n % d for d in range(2, n))]
+
+
+class _Real(ABC):
+    """What `Bits` and `Quotient` share: order, hashing and correct rounding."""
+
+    __slots__ = ()
+
+    @abstractmethod
+    def as_fraction(self) -> Fraction | None:
+        """The value if it is rational, else None."""
+
+    @abstractmethod
+    def _enclose(self) -> arb:
+        """An interval around the value, at the working precision."""
+
+    @abstractmethod
+    def _compare(self, other: Bits | Quotient) -> int:
+        """The sign of self - other."""
+
+    def _order(self, other: object) -> float | None:
+        if isinstance(other, (Bits, Quotient)):
+            return self._compare(other)
+        if isinstance(other, float) and not math.isfinite(other):
+            return -other
+        bits = _as_bits(other)
+        return None if bits is None else self._compare(bits)
+
+    def __eq__(self, other: object) -> bool:
+        return NotImplemented if (order := self._order(other)) is None else order == 0
+
+    def __lt__(self, other: Bits | Quotient | Number) -> bool:
+        return NotImplemented if (order := self._order(other)) is None else order < 0
+
+    def __le__(self, other: Bits | Quotient | Number) -> bool:
+        return NotImplemented if (order := self._order(other)) is None else order <= 0
+
+    def __gt__(self, other: Bits | Quotient | Number) -> bool:
+        return NotImplemented if (order := self._order(other)) is None else order > 0
+
+    def __ge__(self, other: Bits | Quotient | Number) -> bool:
+        return NotImplemented if (order := self._order(other)) is None else order >= 0
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+    def __hash__(self) -> int:
+        # Without factoring there is no canonical form, but equal values round alike.
+        exact = self.as_fraction()
+        return hash(self._rounded(lambda x: round(x, 30)) if exact is None else exact)
+
+    def _rounded(self, rounding: Callable[[Fraction], T]) -> T:
+        """A monotone rounding. Only a rational can lie on one of its steps."""
+        exact = self.as_fraction()
+        return intervals.rounded(self._enclose, rounding) if exact is None else rounding(exact)
+
+    def __float__(self) -> float:
+        return self._rounded(float)
+
+    def __round__(self, places: int = 0) -> Fraction:
+        return self._rounded(lambda x: round(x, places))
+
+    def __format__(self, spec: str) -> str:
+        return format(float(self), spec) if spec else str(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self})"
+
+
+@frozen(eq=False, repr=False, init=False)
+class Bits(_Real):
+    """A sum of rational multiples of base-2 logarithms of rationals, held exactly.
+
+    `Bits(r)` is the rational r; `log2` makes the rest. Equality is symbolic, order is certified,
+    and `float()` is correctly rounded.
+
+    >>> log2(6) - log2(3) == 1
+    True
+    >>> x = log2(3) - Fraction(2, 3)
+    >>> print(x, f"{x:.4f}", x < 1)
+    log2(3) - 2/3 0.9183 True
+    """
+
+    _terms: dict[int, Rational]  # {n: c} stands for the sum of c log2(n), with every n > 1
+    _rough: arb | None
+
+    def __init__(self, value: Number = 0) -> None:
+        self._fill({2: rational(value)})
+
+    def _fill(self, terms: dict[int, Rational]) -> Self:
+        object.__setattr__(self, "_terms", terms)
+        object.__setattr__(self, "_rough", None)
+        return self
+
+    @staticmethod
+    def of(terms: Iterable[tuple[int, Rational]]) -> Bits:
+        """The sum of c log2(n) over pairs (n, c), where n is a positive integer or c is 0."""
+        merged: dict[int, Rational] = {}
+        for n, c in terms:
+            if n > 1:
+                merged[n] = merged[n] + c if n in merged else c
+        return object.__new__(Bits)._fill(merged)
+
+    @staticmethod
+    def sum(values: Iterable[Bits]) -> Bits:
+        """The sum of many values, in time linear in their size."""
+        return Bits.of(term for value in values for term in value._terms.items())
+
+    def terms(self) -> list[tuple[int, Rational]]:
+        """Pairs (n, c), with the n coprime and in order, such that `Bits.of` gives this value."""
+        return sorted(self._reduced(_SMALL_PRIMES).items())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Bits.of, (tuple(self._terms.items()),)
+
+    def __add__(self, other: Bits | Number) -> Bits:
+        bits = _as_bits(other)
+        if bits is None:
+            return NotImplemented
+        return Bits.of([*self._terms.items(), *bits._terms.items()])
+
+    __radd__ = __add__
+
+    def __neg__(self) -> Bits:
+        return Bits.of((n, -c) for n, c in self._terms.items())
+
+    def __abs__(self) -> Bits:
+        return -self if self < 0 else self
+
+    def __sub__(self, other: Bits | Number) -> Bits:
+        bits = _as_bits(other)
+        return NotImplemented if bits is None else self + -bits
+
+    def __rsub__(self, other: Number) -> Bits:
+        return (-self).__add__(other)
+
+    def __mul__(self, factor: Number) -> Bits:
+        if not _is_number(factor):
+            return NotImplemented
+        exact = rational(factor)
+        return Bits.of((n, c * exact) for n, c in self._terms.items())
+
+    __rmul__ = __mul__
+
+    @overload
+    def __truediv__(self, divisor: Bits) -> Quotient: ...
+    @overload
+    def __truediv__(self, divisor: Number) -> Bits: ...
+    def __truediv__(self, divisor: Bits | Number) -> Bits | Quotient:
+        if isinstance(divisor, Bits):
+            return Quotient(self, divisor)
+        return self * Fraction(1, rational(divisor)) if _is_number(divisor) else NotImplemented
+
+    def _reduced(self, seeds: Iterable[int] = ()) -> dict[int, Rational]:
+        terms = {n: c for n, c in self._terms.items() if c}
+        return coordinates(terms, coprime_basis([*terms, *seeds])) if terms else {}
+
+    def as_fraction(self) -> Fraction | None:
+        """The value if it is rational, else None."""
+        terms = self._reduced()
+        return Fraction(terms.get(2, 0)) if terms.keys() <= {2} else None
+
+    def _sum(self, log: Callable[[int], arb]) -> arb:
+        total = intervals.ball(0)
+        for n, c in self._terms.items():
+            total += log(n) * (c if type(c) is int else intervals.ball(c))
+        return total
+
+    def _enclose(self) -> arb:
+        return self._sum(intervals.log2_ball)
+
+    def _roughly(self) -> arb:
+        """A remembered interval around the value. It settles nearly every comparison."""
+        rough = self._rough
+        if rough is None:
+            object.__setattr__(self, "_rough", rough := self._sum(intervals.rough_log2))
+        return rough
+
+    def _compare(self, other: Bits | Quotient) -> int:
+        if isinstance(other, Quotient):
+            return -other._compare(self)
+        mine, theirs = self._roughly(), other._roughly()
+        if not mine.overlaps(theirs):
+            return 1 if mine > theirs else -1
+        terms = (self - other)._reduced()
+        return intervals.sign(Bits.of(terms.items())._enclose, limit=None) if terms else 0
+
+    def __str__(self) -> str:
+        terms = dict(self.terms())
+        text = ""
+        for n in sorted(terms, key=lambda n: (terms[n] < 0, n)):
+            size, log = _fraction_text(max(terms[n], -terms[n])), f"log2({Decimal(n)})"
+            term = size if n == 2 else log if size == "1" else f"{size}*{log}"
+            text += f" {'-' if terms[n] < 0 else '+'} {term}"
+        return f"-{text[3:]}" if text.startswith(" -") else text[3:] or "0"
+
+
+@frozen(eq=False, repr=False)
+class Quotient(_Real):
+    """One `Bits` divided by another, held exactly.
+
+    A tie is shown by cancelling symbols and an order by intervals. If neither settles a
+    comparison within 65,536 bits, it raises `PrecisionError`; no such pair is known.
+
+    >>> log2(9) / log2(25) == log2(3) / log2(5)
+    True
+    """
+
+    numerator: Bits
+    denominator: Bits
+
+    def __attrs_post_init__(self) -> None:
+        if not self.denominator:
+            raise UndefinedError("the quotient is undefined: its denominator is 0")
+
+    def as_fraction(self) -> Fraction | None:
+        """The value if it is rational, else None."""
+        top, bottom = _over_one_basis(self.numerator, self.denominator)
+        ratio = next(Fraction(top.get(n, 0), c) for n, c in bottom.items())
+        return ratio if self.numerator == self.denominator * ratio else None
+
+    def _enclose(self) -> arb:
+        return self.numerator._enclose() / self.denominator._enclose()
+
+    def _compare(self, other: Bits | Quotient) -> int:
+        that = Quotient(other, Bits(1)) if isinstance(other, Bits) else other
+        parts = self.numerator, self.denominator, that.numerator, that.denominator
+        mine, theirs = (q.numerator._roughly() / q.denominator._roughly() for q in (self, that))
+        if not mine.overlaps(theirs):
+            return 1 if mine > theirs else -1
+        # a/b - c/d has the sign of (ad - cb) bd, and ad - cb is a polynomial in the logarithms.
+        a, b, c, d = _over_one_basis(*parts)
+        polynomial: dict[frozenset[int], Rational] = defaultdict(int)
+        for left, right, direction in (a, d, 1), (c, b, -1):
+            for m, n in product(left, right):
+                polynomial[frozenset((m, n))] += direction * left[m] * right[n]
+        if not any(polynomial.values()):
+            return 0
+        return intervals.sign(lambda: self._enclose() - that._enclose())
+
+    def __neg__(self) -> Quotient:
+        return Quotient(-self.numerator, self.denominator)
+
+    def __mul__(self, factor: Number) -> Quotient:
+        return Quotient(self.numerator * factor, self.denominator)
+
+    __rmul__ = __mul__
+
+    def __str__(self) -> str:
+        exact = self.as_fraction()
+        if exact is not None:
+            return _fraction_text(exact)
+        if divisor := self.denominator.as_fraction():
+            return str(self.numerator / divisor)
+        return f"({self.numerator}) / ({self.denominator})"
+
+
+def log2(x: Number) -> Bits:
+    """The base-2 logarithm of a positive rational.
+
+    >>> log2(Fraction(3, 8))
+    Bits(log2(3) - 3)
+    """
+    exact = rational(x)
+    if exact <= 0:
+        raise DataError(f"a logarithm needs a positive number, not {x}")
+    return Bits.of([(exact.numerator, 1), (exact.denominator, -1)])
+
+
+def _is_number(x: object) -> bool:
+    return isinstance(x, (int, numbers.Real, Decimal))
+
+
+def _as_bits(x: object) -> Bits | None:
+    return x if isinstance(x, Bits) else Bits(rational(x)) if _is_number(x) else None
+
+
+def _over_one_basis(*values: Bits) -> list[dict[int, Rational]]:
+    basis = coprime_basis(n for value in values for n in value._terms)
+    return [coordinates(value._terms, basis) for value in values]
+
+
+def _fraction_text(x: Rational) -> str:
+    return f"{Decimal(x.numerator)}/{Decimal(x.denominator)}".removesuffix("/1")

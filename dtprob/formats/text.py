@@ -1,0 +1,67 @@
+"""A tree as indented text, and as a list of rules. No test is ever rounded."""
+
+from collections.abc import Iterator
+
+from dtprob.model import Branch, Leaf, Node, Tree
+from dtprob.model.cells import branch_conditions, brief
+from dtprob.model.features import quoted
+
+MAX_INDENT = 40
+"""Deeper lines give their depth as a number, so that the text grows only as the tree does."""
+
+MAX_CLASSES_SHOWN = 6
+"""A leaf with more classes shows only the weight of the one that it predicts."""
+
+
+def outcome_text(tree: Tree, node: Node) -> str:
+    """What a node predicts, and from how much weight."""
+    d = node.distribution
+    if not tree.is_classifier:
+        value = d.mean if tree.statistic == "mean" else d.median
+        return f"{brief(value)} (n = {brief(d.total)})"
+    if len(d) == 1:
+        return f"{quoted(d.mode)} ({brief(d.total)})"
+    if len(d) > MAX_CLASSES_SHOWN:
+        return f"{quoted(d.mode)} ({brief(max(d.weights))} of {brief(d.total)})"
+    return f"{quoted(d.mode)} ({', '.join(f'{quoted(y)} {brief(w)}' for y, w in d.counts())})"
+
+
+def _lines(tree: Tree, root: Branch) -> Iterator[str]:
+    def arms(node: Branch, depth: int) -> list[tuple[str, Node, int]]:
+        tests = branch_conditions(node.split, tree.feature(node.split.feature))
+        return [(str(t), child, depth) for t, child in zip(tests, node.children, strict=True)][::-1]
+
+    stack = arms(root, 0)
+    while stack:
+        test, node, depth = stack.pop()
+        indent = "|   " * min(depth, MAX_INDENT) + f"[{depth}] " * (depth > MAX_INDENT)
+        if isinstance(node, Leaf):
+            yield f"{indent}{test}: {outcome_text(tree, node)}"
+        else:
+            yield indent + test
+            stack += arms(node, depth + 1)
+
+
+def to_text(tree: Tree) -> str:
+    """One line for each branch. A leaf shows its prediction and its weights.
+
+    >>> import dtprob
+    >>> print(to_text(dtprob.id3(dtprob.datasets.load("fish"))))
+    gills = no: no (2)
+    gills = yes: yes (no 1, yes 2)
+    """
+    if isinstance(tree.root, Leaf):
+        return f"always: {outcome_text(tree, tree.root)}"
+    return "\n".join(_lines(tree, tree.root))
+
+
+def to_rules(tree: Tree) -> str:
+    """One line for each cell.
+
+    >>> import dtprob
+    >>> print(to_rules(dtprob.id3(dtprob.datasets.load("fish"))))
+    gills = no -> no (support 2, probability 1)
+    gills = yes -> yes (support 3, probability 2/3)
+    gills not in {no, yes} -> no (support 0, probability 0.6)
+    """
+    return "\n".join(map(str, tree.rules()))

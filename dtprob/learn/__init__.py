@@ -1,0 +1,1 @@
+"""Pure functions from tables to trees, and from trees to smaller trees."""

@@ -1,0 +1,86 @@
+"""What C4.5 does to a grown tree: collapsing, then error-based pruning with subtree raising."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from attrs import evolve
+
+from dtprob.exact import Rational
+from dtprob.learn.error_bound import Tally, no_worse, tally
+from dtprob.learn.recursion import Recursive, unwind
+from dtprob.model import Branch, C45Rules, Categories, Leaf, Node
+from dtprob.model.nodes import fold, walk
+from dtprob.probability import sort_key
+from dtprob.search.sample import Sample
+
+
+def collapse(root: Node, slack: Rational) -> Node:
+    """Make a leaf of each subtree that does not lower the training errors by more than `slack`."""
+
+    def combine(node: Node, below: Sequence[tuple[Node, Rational]]) -> tuple[Node, Rational]:
+        as_leaf = tally(node.distribution)[1]
+        if isinstance(node, Leaf):
+            return node, as_leaf
+        as_grown = sum(errors for _, errors in below)
+        if as_grown >= as_leaf - slack:
+            return Leaf(node.distribution), as_grown
+        return Branch(node.split, tuple(child for child, _ in below)), as_grown
+
+    return fold(root, combine)[0]
+
+
+def prune_by_error(root: Node, sample: Sample, rules: C45Rules) -> tuple[Node, bool]:
+    """From the leaves up, keep the best of a leaf, the heaviest branch raised, and the subtree.
+
+    The flag says whether a raised subtree needed rounded shares.
+    """
+    rounded = False
+
+    def wins(simpler: Node, other: Node) -> bool:
+        return no_worse(
+            _tallies(simpler), _tallies(other), Fraction(rules.confidence), rules.prune_slack
+        )
+
+    def prune(node: Node, rows: Sample) -> Recursive[Node]:
+        nonlocal rounded
+        rounded |= rows.rounded
+        if isinstance(node, Leaf):
+            return node
+        children = []
+        for child, part in zip(node.children, rows.partition(node.split), strict=True):
+            children.append((yield prune(child, part)))
+        leaf, subtree = rows.leaf(), Branch(node.split, tuple(children))
+        if not rules.subtree_raising:
+            return leaf if wins(leaf, subtree) else subtree
+        # Among branches of equal weight, J48 raises the last.
+        raised = yield refill(max(reversed(children), key=lambda child: child.weight), rows)
+        if wins(leaf, subtree) and wins(leaf, raised):
+            return leaf
+        if wins(raised, subtree):
+            pruned: Node = yield prune(raised, rows)
+            return pruned
+        return subtree
+
+    return unwind(prune(root, sample)), rounded
+
+
+def _tallies(root: Node) -> list[Tally]:
+    return [tally(node.distribution) for node in walk(root) if isinstance(node, Leaf)]
+
+
+def refill(node: Node, rows: Sample) -> Recursive[Node]:
+    """The same tests on more rows. A category that is new to a test gets a leaf of its own."""
+    if isinstance(node, Leaf):
+        return rows.leaf()
+    split, below = node.split, list[Node | None](node.children)
+    if isinstance(split, Categories):
+        column = rows.data.column(split.feature).take(rows.rows)
+        values = sorted((column.value(key) for key in column.distinct.tolist()), key=sort_key)
+        old = split.branch_of
+        below = [node.children[old[value]] if value in old else None for value in values]
+        missing = None if split.missing is None else values.index(split.groups[split.missing][0])
+        split = evolve(split, groups=tuple((value,) for value in values), missing=missing)
+    children = []
+    for child, part in zip(below, rows.partition(split), strict=True):
+        children.append(part.leaf() if child is None else (yield refill(child, part)))
+    return Branch(split, tuple(children))

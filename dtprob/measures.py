@@ -1,0 +1,241 @@
+"""The measures as users call them: on counts, probabilities, count tables or a `Dataset`.
+
+A measure of a feature takes a `Dataset` and the feature's name, or a count table alone: one row
+of class counts for each value of the feature. Each distinct value is a branch, unless
+`threshold=t` asks for x <= t against the rest, or `value=v` for x = v against the rest.
+`label=c` takes class c against all other classes.
+
+Rows in which the feature is missing count as in C4.5. Conditional entropy and the Gini index are
+those of the known rows. Gain and mutual information are those of the known rows, times their
+share of the weight. Split information takes the missing rows for one more branch.
+
+Results are in bits. With another rational `base`, they are an exact `Quotient`.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+from dtprob.data import Dataset, Kind
+from dtprob.data.cells import to_column
+from dtprob.errors import DataError, UndefinedError, unknown
+from dtprob.exact import Bits, Number, Quotient, Rational, log2, rational
+from dtprob.probability import Distribution, Value, as_value, information
+
+Weights: TypeAlias = Dataset | Mapping[Any, Number] | Iterable[Number]
+Source: TypeAlias = Dataset | Iterable[Iterable[Number]]
+
+
+class Grouping(TypedDict, total=False):
+    """How to coarsen the feature or the class before measuring."""
+
+    threshold: object
+    value: object
+    label: object
+
+
+def _distribution(p: Weights) -> Distribution:
+    if isinstance(p, Dataset):
+        return p.distribution()
+    return p if isinstance(p, Distribution) else Distribution(p)
+
+
+def _in_base(bits: Bits, base: Number) -> Bits | Quotient:
+    if rational(base, "base") <= 1:
+        raise DataError(f"base must be greater than 1, not {base}")
+    return bits if base == 2 else bits / log2(base)
+
+
+def self_information(p: Number, base: Number = 2) -> Bits | Quotient | float:
+    """I(p) = -log p. It is `math.inf` for p = 0.
+
+    >>> self_information(0.25)
+    Bits(2)
+    """
+    chance = rational(p, "probability")
+    if not 0 <= chance <= 1:
+        raise DataError(f"a probability lies between 0 and 1; {p} does not")
+    return _in_base(-log2(chance), base) if chance else math.inf
+
+
+def entropy(p: Weights, base: Number = 2) -> Bits | Quotient:
+    """H(p) = -sum of p log p, for counts, probabilities, a distribution or a table's target.
+
+    >>> entropy([2, 1]), entropy([1, 1, 1], base=3)
+    (Bits(log2(3) - 2/3), Quotient(1))
+    """
+    return _in_base(information.entropy(_distribution(p)), base)
+
+
+def gini(p: Weights) -> Fraction:
+    """Gini(p) = 1 - sum of p^2.
+
+    >>> gini([9, 5])
+    Fraction(45, 98)
+    """
+    return information.gini(_distribution(p))
+
+
+def kl_divergence(p: Weights, q: Weights, base: Number = 2) -> Bits | Quotient | float:
+    """D(p || q) = sum of p log(p / q), both normalised. `math.inf` if q rules out what p has.
+
+    >>> kl_divergence([1, 6], [0.1, 0.6])
+    Bits(0)
+    """
+    p, q = (w if isinstance(w, Dataset) or hasattr(w, "items") else list(w) for w in (p, q))
+    if isinstance(p, list) and isinstance(q, list) and len(p) != len(q):
+        raise DataError(f"p has {len(p)} outcomes, but q has {len(q)}")
+    p, q = _distribution(p), _distribution(q)
+    return _in_base(information.kl_divergence(p, q), base) if all(y in q for y in p) else math.inf
+
+
+def _count_table(
+    source: Source, feature: str | int | None, grouping: Grouping
+) -> tuple[list[Distribution], Rational]:
+    """The class counts of each branch, and the weight of the rows where the feature is missing."""
+    if odd := grouping.keys() - Grouping.__annotations__.keys():
+        raise unknown("option", odd.pop(), Grouping.__annotations__)
+    if not isinstance(source, Dataset):
+        if feature is not None or grouping.keys() - {"label"}:
+            raise DataError("a count table takes no feature, threshold or value")
+        source, feature = _as_dataset(source), 0
+    if feature is None:
+        raise DataError("name the feature to measure")
+    labels = source.y
+    if "label" in grouping:
+        label = as_value(grouping["label"])
+        if label not in labels:
+            raise unknown("class", label, map(str, dict.fromkeys(labels)))
+        labels = [y == label for y in labels]
+    counts: dict[Value | None, dict[Value, Rational]] = defaultdict(lambda: defaultdict(int))
+    branches = _branches(source, feature, grouping)
+    for branch, y, weight in zip(branches, labels, source.weights, strict=True):
+        if weight:
+            counts[branch][y] += weight
+    missing = sum(counts.pop(None, {}).values())
+    return [Distribution(row) for row in counts.values()], missing
+
+
+def _as_dataset(table: Iterable[Iterable[Number]]) -> Dataset:
+    try:
+        rows = [list(row) for row in table]
+    except TypeError:
+        raise DataError("a count table has one row of class counts for each value") from None
+    if len({len(row) for row in rows}) > 1:
+        raise DataError("the rows of the count table differ in length")
+    cells = [(a, y, weight) for a, row in enumerate(rows) for y, weight in enumerate(row)]
+    return Dataset.from_arrays(
+        [[a] for a, _, _ in cells], [y for _, y, _ in cells], [weight for *_, weight in cells]
+    )
+
+
+def _branches(data: Dataset, feature: str | int, grouping: Grouping) -> list[Value | None]:
+    column = data.column(feature)
+    if "threshold" in grouping:
+        if column.kind is Kind.CATEGORICAL or "value" in grouping:
+            raise DataError(f"column {column.name!r}: a threshold needs numbers, and no value=")
+        (threshold,) = to_column("threshold", [grouping["threshold"]]).values()
+        limit = column.key_at_most(rational(threshold, "threshold"))
+        return [None if math.isnan(key) else key <= limit for key in column.keys.tolist()]
+    values = column.values()
+    if "value" in grouping:
+        (value,) = to_column("value", [grouping["value"]]).values()
+        if value not in values:
+            raise DataError(f"column {column.name!r}: no row has the value {grouping['value']!r}")
+        return [None if cell is None else cell == value for cell in values]
+    return values
+
+
+def _known(table: list[Distribution]) -> list[Distribution]:
+    if not table:
+        raise UndefinedError("the measure is undefined: the feature is missing in every row")
+    return table
+
+
+def _known_share(table: list[Distribution], missing: Rational) -> Fraction:
+    known = sum(row.total for row in table)
+    return Fraction(known, known + missing)
+
+
+def _gain(table: list[Distribution], missing: Rational) -> Bits:
+    return information.information_gain(table) * _known_share(table, missing) if table else Bits()
+
+
+def _split_information(table: list[Distribution], missing: Rational) -> Bits:
+    return information.entropy(Distribution([*(row.total for row in table), missing]))
+
+
+def conditional_entropy(
+    data: Source, feature: str | int | None = None, base: Number = 2, **grouping: Unpack[Grouping]
+) -> Bits | Quotient:
+    """H(Y | A) = sum of p(a) H(Y | A = a).
+
+    >>> conditional_entropy([[2, 2], [0, 1]])
+    Bits(4/5)
+    """
+    table, _ = _count_table(data, feature, grouping)
+    return _in_base(information.conditional_entropy(_known(table)), base)
+
+
+def information_gain(
+    data: Source, feature: str | int | None = None, base: Number = 2, **grouping: Unpack[Grouping]
+) -> Bits | Quotient:
+    """g(Y, A) = H(Y) - H(Y | A).
+
+    >>> information_gain([[3, 0], [0, 1]])
+    Bits(2 - 3/4*log2(3))
+    """
+    return _in_base(_gain(*_count_table(data, feature, grouping)), base)
+
+
+def mutual_information(
+    data: Source, feature: str | int | None = None, base: Number = 2, **grouping: Unpack[Grouping]
+) -> Bits | Quotient:
+    """I(Y; A) = D(p(a, y) || p(a) p(y)).
+
+    >>> mutual_information([[2, 3], [2, 3]])
+    Bits(0)
+    """
+    table, missing = _count_table(data, feature, grouping)
+    bits = information.mutual_information(table) if table else Bits()
+    return _in_base(bits * _known_share(table, missing), base)
+
+
+def split_information(
+    data: Source, feature: str | int | None = None, base: Number = 2, **grouping: Unpack[Grouping]
+) -> Bits | Quotient:
+    """H(A), the entropy of the branch sizes.
+
+    >>> split_information([[1, 1], [2, 0]])
+    Bits(1)
+    """
+    return _in_base(_split_information(*_count_table(data, feature, grouping)), base)
+
+
+def gain_ratio(
+    data: Source, feature: str | int | None = None, **grouping: Unpack[Grouping]
+) -> Quotient:
+    """g(Y, A) / H(A). It raises `UndefinedError` for a constant feature.
+
+    >>> gain_ratio([[2, 0], [0, 1], [0, 1]])
+    Quotient(2/3)
+    """
+    table, missing = _count_table(data, feature, grouping)
+    spread = _split_information(table, missing)
+    if not spread:
+        raise UndefinedError("the gain ratio is undefined: the feature does not divide the rows")
+    return _gain(table, missing) / spread
+
+
+def gini_index(
+    data: Source, feature: str | int | None = None, **grouping: Unpack[Grouping]
+) -> Fraction:
+    """Gini(Y, A) = sum of p(a) Gini(Y | A = a): the Gini impurity left after the split.
+
+    >>> gini_index([[1, 1], [2, 0]])
+    Fraction(1, 4)
+    """
+    table, _ = _count_table(data, feature, grouping)
+    return information.gini_index(_known(table))

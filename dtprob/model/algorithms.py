@@ -1,0 +1,177 @@
+"""Each algorithm's rules, as frozen data. A tree carries the rules that made it."""
+
+from __future__ import annotations
+
+import numbers
+from fractions import Fraction
+from typing import Any, ClassVar, TypeAlias
+
+from attrs import Attribute, Converter, field, frozen
+
+from dtprob.errors import DataError, unknown
+from dtprob.exact import Bits, Number, Quotient, Rational, rational
+
+Exact: TypeAlias = Rational | Bits | Quotient
+
+STATISTIC = {
+    "gini": "mode",
+    "entropy": "mode",
+    "gain_ratio": "mode",
+    "error": "mode",
+    "squared_error": "mean",
+    "absolute_error": "median",
+}
+"""For each criterion, the summary of a distribution that a tree predicts."""
+
+
+def non_negative(x: Number | Exact, what: str) -> Exact:
+    """`x` as an exact number, which must not be negative."""
+    exact = x if isinstance(x, (Bits, Quotient)) else Fraction(rational(x, what))
+    if exact < 0:
+        raise DataError(f"{what} must not be negative, but is {x}")
+    return exact
+
+
+def _to_score(x: Number | Exact, attribute: Attribute[Any]) -> Exact:
+    return non_negative(x, attribute.name)
+
+
+def _to_amount(x: Number, attribute: Attribute[Any]) -> Fraction:
+    return Fraction(rational(non_negative(x, attribute.name), attribute.name))
+
+
+def _to_depth(depth: int | None) -> int | None:
+    if depth is None:
+        return None
+    if isinstance(depth, bool) or not isinstance(depth, numbers.Integral) or depth < 0:
+        raise DataError(f"max_depth must be a whole number from 0 up, or None, not {depth!r}")
+    return int(depth)
+
+
+def _score(default: Number) -> Any:
+    return field(default=default, converter=Converter(_to_score, takes_field=True))
+
+
+def _amount(default: Number) -> Any:
+    return field(default=default, converter=Converter(_to_amount, takes_field=True))
+
+
+def _depth(default: int | None = None) -> Any:
+    return field(default=default, converter=_to_depth)
+
+
+def _choice(*choices: str) -> Any:
+    def check(_: object, attribute: Attribute[str], value: str) -> None:
+        if value not in choices:
+            raise unknown(attribute.name, value, choices)
+
+    return field(default=choices[0], validator=check)
+
+
+def _switch() -> Any:
+    def check(_: object, attribute: Attribute[bool], value: bool) -> None:
+        if value not in (True, False):
+            raise DataError(f"{attribute.name} must be True or False, not {value!r}")
+
+    return field(default=True, validator=check)
+
+
+@frozen(kw_only=True)
+class ID3Rules:
+    """ID3: one branch for each value of the feature with the best gain, or gain ratio."""
+
+    name: ClassVar[str] = "id3"
+    criterion: str = _choice("entropy", "gain_ratio")
+    max_depth: int | None = _depth()
+    min_gain: Exact = _score(0)
+    """A node whose best score is strictly below this is a leaf."""
+
+
+@frozen(kw_only=True)
+class CARTRules:
+    """CART: the two-way split that lowers impurity most."""
+
+    name: ClassVar[str] = "cart"
+    criterion: str = _choice("gini", "entropy", "squared_error", "absolute_error")
+    max_depth: int | None = _depth()
+    min_split: Rational = _amount(0)
+    """A node of less weight is a leaf."""
+    min_leaf: Rational = _amount(0)
+    """A split must leave at least this weight on each side."""
+    min_gain: Exact = _score(0)
+    """A node whose impurity would fall by strictly less than this is a leaf."""
+
+
+@frozen(kw_only=True)
+class C45Rules:
+    """C4.5 Release 8, as Weka's J48 runs it. Every rule can be switched off on its own.
+
+    >>> C45Rules(cut_penalty=False).confidence
+    Fraction(1, 4)
+    """
+
+    name: ClassVar[str] = "c45"
+    criterion: str = _choice("gain_ratio", "entropy")
+    """What picks the feature. Gain always picks a feature's threshold."""
+    max_depth: int | None = _depth()
+    min_leaf: Rational = _amount(2)
+    """At least two branches need this much known weight."""
+    scaled_minimum: bool = _switch()
+    """Each side of a threshold also needs min(25, known weight / (10 x classes))."""
+    cut_penalty: bool = _switch()
+    """A threshold's gain pays log2(admissible cuts) / weight, and must stay positive."""
+    observed_thresholds: bool = _switch()
+    """A threshold is the table's largest value not above the midpoint, not the midpoint."""
+    average_gain_filter: bool = _switch()
+    """Only features with at least the average gain compete."""
+    filter_slack: Rational = _amount(Fraction(1, 1000))
+    """How far below the average a gain may be."""
+    skip_many_valued: bool = _switch()
+    """Features with 0.3 x total weight or more categories stay out of the average."""
+    fractional_missing: bool = _switch()
+    """A missing value goes down every branch in part. If off, it follows the heaviest."""
+    collapse: bool = _switch()
+    """A subtree that does not lower the training errors becomes a leaf, pruned or not."""
+    collapse_slack: Rational = _amount(Fraction(1, 1000))
+    """A subtree must lower the errors by more than this."""
+    prune: bool = _switch()
+    """Error-based pruning."""
+    confidence: Rational = _amount(Fraction(1, 4))
+    """The tail probability of the error bound, in (0, 1/2]. Less prunes more."""
+    subtree_raising: bool = _switch()
+    """Pruning may replace a node by its heaviest branch."""
+    prune_slack: Rational = _amount(Fraction(1, 10))
+    """The simpler tree wins unless its estimated errors are higher by more than this."""
+
+    def __attrs_post_init__(self) -> None:
+        if not 0 < self.confidence <= Fraction(1, 2):
+            raise DataError(f"confidence must be above 0 and at most 0.5, not {self.confidence}")
+
+
+@frozen(kw_only=True)
+class OptimalRules:
+    """The tree of least loss + alpha x leaves within a depth."""
+
+    name: ClassVar[str] = "optimal"
+    loss: str = _choice("error", "log_loss")
+    splits: str = _choice("cart", "id3")
+    """Whose splits the search may use."""
+    max_depth: int | None = _depth(3)
+    alpha: Rational = _amount(0)
+
+    @property
+    def criterion(self) -> str:
+        """The loss, by its name as an impurity."""
+        return "error" if self.loss == "error" else "entropy"
+
+
+Algorithm: TypeAlias = ID3Rules | CARTRules | C45Rules | OptimalRules
+
+
+@frozen(kw_only=True)
+class Pruned:
+    """A record that a tree was pruned after it was grown."""
+
+    method: str = _choice("cost_complexity", "reduced_error")
+    loss: str = _choice("impurity", "error")
+    alpha: Exact = _score(0)

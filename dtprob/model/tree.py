@@ -1,0 +1,178 @@
+"""The fitted tree."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from enum import StrEnum
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from attrs import field, frozen
+
+from dtprob.data import Column, Dataset
+from dtprob.errors import DataError
+from dtprob.exact import Bits, log2
+from dtprob.model.algorithms import STATISTIC, Algorithm, CARTRules, Pruned
+from dtprob.model.cells import Cell, Rule, cells
+from dtprob.model.features import Feature
+from dtprob.model.inputs import aligned, respelled
+from dtprob.model.nodes import Branch, Leaf, Node, fold, walk
+from dtprob.model.predict import distributions
+from dtprob.model.splits import Categories
+from dtprob.probability import Distribution, Value
+
+
+class Approximation(StrEnum):
+    """The two places where a learner may follow a documented rule in place of the full answer."""
+
+    ROUNDED_SHARES = "rounded_shares"
+    """Shares of missing values were rounded, keeping at least 128 bits."""
+    CANDIDATE_SUBSETS = "candidate_subsets"
+    """A feature had too many categories to try every two-way partition."""
+
+
+@frozen(repr=False)
+class Tree:
+    """A conditional distribution P(Y | X) over the cells of a partition.
+
+    Two trees are equal when their nodes, features, target and `statistic` are. How they came to
+    be (`algorithm`, `pruning`, `approximations`) is kept and saved, but not compared.
+
+    >>> import dtprob
+    >>> tree = dtprob.id3(dtprob.datasets.load("fish"))
+    >>> tree.predict([["yes", "yes"]]), tree.predict_proba([["yes", "yes"]])[0]["yes"]
+    (['yes'], Fraction(2, 3))
+    """
+
+    root: Node
+    features: tuple[Feature, ...]
+    target: str
+    algorithm: Algorithm = field(default=CARTRules(), eq=lambda rules: STATISTIC[rules.criterion])
+    pruning: tuple[Pruned, ...] = field(default=(), eq=False)
+    approximations: frozenset[Approximation] = field(default=frozenset(), eq=False)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Tree for {self.target!r} by {self.algorithm.name} ({self.criterion}): "
+            f"{self.n_leaves} leaves, depth {self.depth}>"
+        )
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        from dtprob.formats.picture import notebook_bundle
+
+        return notebook_bundle(self)
+
+    @property
+    def criterion(self) -> str:
+        """The criterion that the tree was grown by."""
+        return self.algorithm.criterion
+
+    @property
+    def statistic(self) -> str:
+        """What `predict` takes from a distribution: its "mode", "mean" or "median"."""
+        return STATISTIC[self.criterion]
+
+    @property
+    def is_classifier(self) -> bool:
+        """Whether the target is classes, not numbers."""
+        return self.statistic == "mode"
+
+    def nodes(self) -> Iterator[Node]:
+        """Every node, each before its children."""
+        return walk(self.root)
+
+    @cached_property
+    def n_nodes(self) -> int:
+        """The number of branches and leaves. "Otherwise" cells are not nodes."""
+        return sum(1 for _ in self.nodes())
+
+    @cached_property
+    def n_leaves(self) -> int:
+        """The number of leaves."""
+        return sum(isinstance(node, Leaf) for node in self.nodes())
+
+    @cached_property
+    def depth(self) -> int:
+        """The most tests on a path. A lone leaf has depth 0."""
+        return fold(self.root, lambda _, depths: max(depths, default=-1) + 1)
+
+    def feature(self, name: str) -> Feature:
+        """The feature of this name."""
+        return self._features_by_name[name]
+
+    @cached_property
+    def _features_by_name(self) -> dict[str, Feature]:
+        return {feature.name: feature for feature in self.features}
+
+    @cached_property
+    def tested(self) -> dict[str, set[Value]]:
+        """The features that the tree tests, each with the categories that its tests name."""
+        tested: dict[str, set[Value]] = {}
+        for split in (node.split for node in self.nodes() if isinstance(node, Branch)):
+            named = split.branch_of if isinstance(split, Categories) else ()
+            tested.setdefault(split.feature, set()).update(named)
+        return tested
+
+    def prediction(self, distribution: Distribution) -> Value:
+        """What the tree predicts where the target has this distribution."""
+        value: Value = getattr(distribution, self.statistic)
+        return value
+
+    def columns(self, X: Any) -> tuple[dict[str, Column], int]:
+        """The columns of `X` that the tree tests, in the tree's own terms, and the row count."""
+        columns, n_rows = aligned(X, self.features, self.tested)
+        return {
+            name: respelled(column, self.tested[name]) if self.tested[name] else column
+            for name, column in columns.items()
+        }, n_rows
+
+    def targets(self, data: Dataset) -> list[Value]:
+        """The targets of `data` in the tree's own terms."""
+        if self.is_classifier:
+            column = respelled(data.target, self.root.distribution.outcomes)
+            return [value for value in column.values() if value is not None]
+        if isinstance(data.target.value(float(data.target.keys.max())), str):
+            raise DataError(f"column {data.target.name!r}: the tree predicts numbers, not text")
+        return data.y
+
+    def predict_proba(self, X: Any) -> list[Distribution]:
+        """One distribution for each row of `X`: rows as in `Dataset.from_arrays`, or a `Dataset`.
+
+        Named columns are matched by name, and others by position.
+        """
+        return distributions(self.root, *self.columns(X))
+
+    def predict(self, X: Any) -> list[Value]:
+        """For each row, the likeliest class, or the mean or median of a numeric target."""
+        found = self.predict_proba(X)
+        # Rows in one cell share one object, whose mean need not be worked out again.
+        predictions = {key: self.prediction(d) for key, d in {id(d): d for d in found}.items()}
+        return [predictions[id(d)] for d in found]
+
+    def log_likelihood(self, data: Dataset) -> Bits | float:
+        """The sum of weight x log2 P(y | x) over the rows; `-math.inf` if one has no chance."""
+        data = data.without_zero_weights()
+        chances = [d[y] for d, y in zip(self.predict_proba(data), self.targets(data), strict=True)]
+        if not all(chances):
+            return -math.inf
+        return Bits.sum(log2(p) * weight for p, weight in zip(chances, data.weights, strict=True))
+
+    def cells(self) -> list[Cell]:
+        """The disjoint regions that cover the feature space, each with its mass and distribution.
+
+        Where ID3 or C4.5 shares a missing value among branches, the row is in no one cell: its
+        prediction is a mixture of cells.
+        """
+        return list(cells(self.root, self.features))
+
+    def rules(self) -> list[Rule]:
+        """One if-then rule for each cell."""
+
+        def rule(cell: Cell) -> Rule:
+            prediction = self.prediction(cell.distribution)
+            chance: Fraction | None = cell.distribution[prediction] if self.is_classifier else None
+            return Rule(cell.conditions, prediction, cell.mass * self.root.weight, chance)
+
+        return [rule(cell) for cell in self.cells()]

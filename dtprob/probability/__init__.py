@@ -1,0 +1,6 @@
+"""Distributions, and the measures of information and impurity on counts and count tables."""
+
+from dtprob.probability.distribution import Distribution
+from dtprob.probability.values import Value, as_value, sort_key
+
+__all__ = ["Distribution", "Value", "as_value", "sort_key"]

@@ -1,0 +1,77 @@
+"""The textbook definitions, on distributions and on count tables.
+
+A count table is a list of distributions of the class, one for each value of a feature, each with
+the weight of that value as its total.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TypeAlias
+
+from dtprob.exact import Bits, log2
+from dtprob.probability.distribution import Distribution
+
+Table: TypeAlias = Sequence[Distribution]
+
+
+def entropy(p: Distribution) -> Bits:
+    """H(p) = -sum of p(y) log2 p(y)."""
+    return -Bits.sum(log2(chance) * chance for chance in p.values())
+
+
+def gini(p: Distribution) -> Fraction:
+    """Gini(p) = 1 - sum of p(y)^2."""
+    return 1 - Fraction(sum(w * w for w in p.weights), p.total * p.total)
+
+
+def error(p: Distribution) -> Fraction:
+    """The chance that the mode is wrong: 1 - max p(y)."""
+    return 1 - Fraction(max(p.weights), p.total)
+
+
+def squared_error(p: Distribution) -> Fraction:
+    """The mean squared distance from the mean."""
+    mean = p.mean
+    return Fraction(sum((y - mean) ** 2 * p[y] for y in p.numbers))
+
+
+def absolute_error(p: Distribution) -> Fraction:
+    """The mean distance from the median."""
+    median = p.median
+    return Fraction(sum(abs(y - median) * p[y] for y in p.numbers))
+
+
+def kl_divergence(p: Distribution, q: Distribution) -> Bits:
+    """D(p || q) = sum of p(y) log2(p(y) / q(y)), where q gives every outcome of p a chance."""
+    return Bits.sum(log2(chance / q[y]) * chance for y, chance in p.items())
+
+
+def _shares(table: Table) -> list[tuple[Fraction, Distribution]]:
+    total = sum(row.total for row in table)
+    return [(Fraction(row.total, total), row) for row in table]
+
+
+def conditional_entropy(table: Table) -> Bits:
+    """H(Y | A) = sum of p(a) H(Y | A = a)."""
+    return Bits.sum(entropy(row) * share for share, row in _shares(table))
+
+
+def information_gain(table: Table) -> Bits:
+    """g(Y, A) = H(Y) - H(Y | A)."""
+    return entropy(Distribution.pooled(table)) - conditional_entropy(table)
+
+
+def mutual_information(table: Table) -> Bits:
+    """I(Y; A) = D(p(a, y) || p(a) p(y)). No entropy is computed here."""
+    classes = Distribution.pooled(table)
+    cells = [(row, y, weight) for row in table for y, weight in row.counts()]
+    independent = [row.total * classes[y] for row, y, _ in cells]
+    # The product also has weight on the table's empty cells. They add no term to the sum, so one
+    # last outcome stands for them all.
+    independent.append(classes.total - sum(independent, Fraction(0)))
+    return kl_divergence(Distribution(weight for *_, weight in cells), Distribution(independent))
+
+
+def gini_index(table: Table) -> Fraction:
+    """Gini(Y, A) = sum of p(a) Gini(Y | A = a)."""
+    return Fraction(sum(gini(row) * share for share, row in _shares(table)))
