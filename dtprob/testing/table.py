@@ -1,0 +1,73 @@
+"""A small table in plain Python values: what a learner under test is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from attrs import evolve, frozen
+
+from dtprob.data import Dataset
+
+Cell: TypeAlias = int | float | str | None
+
+
+@frozen
+class Table:
+    """Feature columns x0, x1, ..., a target and optional weights. None is a missing value.
+
+    >>> Table(((0, 1), ("a", None)), (False, True), y=(0, 1)).rows
+    [[0, 'a'], [1, None]]
+    """
+
+    columns: tuple[tuple[Any, ...], ...]
+    categorical: tuple[bool, ...]
+    y: tuple[Any, ...]
+    weights: tuple[float, ...] | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the features."""
+        return [f"x{j}" for j in range(len(self.columns))]
+
+    @property
+    def rows(self) -> list[list[Cell]]:
+        """The features, row by row."""
+        return [list(row) for row in zip(*self.columns, strict=True)]
+
+    @cached_property
+    def data(self) -> Dataset:
+        """The same table in exact values."""
+        chosen = [j for j, is_categorical in enumerate(self.categorical) if is_categorical]
+        weights = None if self.weights is None else list(self.weights)
+        return Dataset.from_arrays(self.rows, list(self.y), weights, chosen)
+
+    def take(self, rows: Iterable[int]) -> Table:
+        """The table of just these rows, in this order."""
+        kept = list(rows)
+
+        def of(column: tuple[Any, ...]) -> tuple[Any, ...]:
+            return tuple(column[i] for i in kept)
+
+        weights = self.weights and of(self.weights)
+        return evolve(self, columns=tuple(map(of, self.columns)), y=of(self.y), weights=weights)
+
+    def without_column(self, j: int) -> Table:
+        """The table with one feature fewer."""
+        return evolve(
+            self,
+            columns=self.columns[:j] + self.columns[j + 1 :],
+            categorical=self.categorical[:j] + self.categorical[j + 1 :],
+        )
+
+    def with_column(self, j: int, cells: Iterable[Cell]) -> Table:
+        """The table with other values in one feature."""
+        return evolve(self, columns=(*self.columns[:j], tuple(cells), *self.columns[j + 1 :]))
+
+    def mapped(self, j: int, change: Callable[[Any], Cell]) -> Table:
+        """The table with `change` applied to each value of one feature. Missing stays missing."""
+        return self.with_column(j, (None if x is None else change(x) for x in self.columns[j]))
