@@ -1,0 +1,120 @@
+"""A decision tree as Graphviz's DOT. No test is ever rounded."""
+
+from collections.abc import Callable
+from decimal import Context
+from fractions import Fraction
+from typing import TypeAlias, cast
+
+from attrs import evolve
+
+from dtprob.exact import Rational, rational_text
+from dtprob.formats.colours import NUMBER, OTHER, class_colours, tint
+from dtprob.formats.drawing import Box, labelled_dot
+from dtprob.model import Branch, Condition, Leaf, Node, Tree
+from dtprob.model.cells import branch_conditions
+from dtprob.model.features import quoted
+
+MAX_CLASSES_LISTED = 3
+"""A box lists the weights of this many classes, heaviest first if there are more."""
+
+_Arm: TypeAlias = tuple[Condition | None, Node]
+"""A node, with the condition that leads to it."""
+
+
+def _decimal(x: Rational) -> str:
+    """A weight or prediction for the eye: exact if that is a short decimal, else marked with ≈."""
+    exact = rational_text(x)
+    if "/" not in exact and len(exact) <= 20:
+        return exact
+    digits = max(4, 2 + min(15, len(rational_text(abs(int(x))))))
+    return f"≈{Context(prec=digits).divide(x.numerator, x.denominator):g}"
+
+
+def _edge_text(condition: Condition | None) -> str:
+    """The condition without its feature's name, which the box above gives."""
+    if condition is None:
+        return ""
+    test = str(condition).removeprefix(f"{quoted(condition.feature.name)} ")
+    sign, _, rest = test.partition(" ")
+    signs = {"<=": "≤ ", "=": "= " if rest.startswith(("<", ">", "≤", "is ", "in ")) else ""}
+    return signs[sign] + rest if sign in signs else test
+
+
+def _class_boxes(tree: Tree) -> Callable[[Node], Box]:
+    colours = class_colours(tree.root.distribution)
+
+    def box(node: Node) -> Box:
+        d = node.distribution
+        counts = list(d.counts())
+        if len(d) > MAX_CLASSES_LISTED:
+            counts = sorted(counts, key=lambda pair: -pair[1])[: MAX_CLASSES_LISTED - 1]
+        lines = [f"{quoted(y)}: {_decimal(w)}" for y, w in counts]
+        if len(counts) < len(d):
+            rest = d.total - sum(w for _, w in counts)
+            lines.append(f"{len(d) - len(counts)} others: {_decimal(rest)}")
+        bar = [(colours.get(y, OTHER), float(p)) for y, p in d.items()]
+        return Box(quoted(d.mode), lines, bar=bar, fill=tint(colours.get(d.mode, OTHER), 0.16))
+
+    return box
+
+
+def _number_boxes(tree: Tree) -> Callable[[Node], Box]:
+    numbers = tree.root.distribution.numbers
+    low, span = numbers[0], numbers[-1] - numbers[0] or 1
+
+    def box(node: Node) -> Box:
+        value = cast(Fraction, tree.prediction(node.distribution))
+        part = float((value - low) / span)
+        lines = [f"{tree.statistic} {_decimal(value)}"] if isinstance(node, Branch) else []
+        bar = [(NUMBER, part), (tint(OTHER, 0.6), 1 - part)]
+        lines.append(f"n = {_decimal(node.weight)}")
+        return Box(_decimal(value), lines, bar=bar, fill=tint(NUMBER, 0.06 + 0.2 * part))
+
+    return box
+
+
+def _legend(tree: Tree) -> list[tuple[str, str]]:
+    d = tree.root.distribution
+    if not tree.is_classifier:
+        return [
+            (
+                NUMBER,
+                f"{tree.statistic}, from {_decimal(d.numbers[0])} to {_decimal(d.numbers[-1])}",
+            )
+        ]
+    legend = [(colour, quoted(y)) for y, colour in class_colours(d).items()]
+    return legend + [(OTHER, f"{len(d) - len(legend)} more")] * (len(d) > len(legend))
+
+
+def folded_dot(tree: Tree, max_depth: int | None) -> str:
+    """DOT source, folded below `max_depth` or, with None, where the tree grows illegible."""
+    outcome = _class_boxes(tree) if tree.is_classifier else _number_boxes(tree)
+
+    def children(arm: _Arm) -> list[_Arm]:
+        node = arm[1]
+        if isinstance(node, Leaf):
+            return []
+        tests = branch_conditions(node.split, tree.feature(node.split.feature))
+        return list(zip(tests, node.children, strict=True))
+
+    def box(arm: _Arm) -> Box:
+        test, node = arm
+        drawn = evolve(outcome(node), edge=_edge_text(test))
+        if isinstance(node, Leaf):
+            return drawn
+        return evolve(drawn, title=f"{quoted(node.split.feature)}?", fill="white")
+
+    root: _Arm = (None, tree.root)
+    return labelled_dot(
+        root, children, box, max_depth=max_depth, caption=quoted(tree.target), legend=_legend(tree)
+    )
+
+
+def to_dot(tree: Tree, max_depth: int | None = None) -> str:
+    """The whole tree as DOT source, or the tree folded below `max_depth`.
+
+    >>> import dtprob
+    >>> to_dot(dtprob.id3(dtprob.datasets.load("weather"))).count(" -> ")
+    7
+    """
+    return folded_dot(tree, tree.depth if max_depth is None else max_depth)
