@@ -1,0 +1,87 @@
+"""Calling code that may be wrong."""
+
+from __future__ import annotations
+
+import inspect
+import signal
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+TIMEOUT = 20.0
+"""The seconds that a learner has for one small table, by default."""
+
+_MAX_MESSAGE = 500
+
+
+class Crash(Exception):
+    """The code under test gave no answer. `kind` is an exception's name, or says how else."""
+
+    def __init__(self, kind: str, message: str, fatal: bool = False) -> None:
+        super().__init__(message[:_MAX_MESSAGE] + "..." * (len(message) > _MAX_MESSAGE))
+        self.kind = kind
+        self.fatal = fatal
+        """Whether each such crash is so slow that the hunt had better stop."""
+
+
+def hang(timeout: float) -> Crash:
+    """The crash of code that took too long."""
+    return Crash("hang", f"no answer within {timeout:g} seconds", fatal=True)
+
+
+class _TimeUp(BaseException):
+    """Not an `Exception`, so that the code under test is unlikely to swallow it."""
+
+
+@contextmanager
+def _alarm(seconds: float) -> Iterator[None]:
+    """Raises `_TimeUp` in the block, where the process's one timer is there to be borrowed."""
+    on_main = threading.current_thread() is threading.main_thread()
+    if not (on_main and hasattr(signal, "setitimer")) or signal.getitimer(signal.ITIMER_REAL)[0]:
+        yield
+        return
+
+    def ring(*_: object) -> None:
+        raise _TimeUp
+
+    before = signal.signal(signal.SIGALRM, ring)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
+def guarded(call: Callable[[], T], timeout: float = TIMEOUT) -> T:
+    """The result of `call`, without its warnings. An exception or a hang becomes a `Crash`.
+
+    >>> guarded(lambda: 1 // 0)
+    Traceback (most recent call last):
+    dtprob.testing.calls.Crash: ZeroDivisionError: ...
+    """
+    try:
+        with _alarm(timeout), warnings.catch_warnings(action="ignore"):
+            return call()
+    except _TimeUp:
+        raise hang(timeout) from None
+    except (Exception, SystemExit) as error:
+        raise Crash(type(error).__name__, f"{type(error).__name__}: {error}") from error
+
+
+def parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    """A function's parameters; none if it is compiled code that does not tell."""
+    try:
+        return list(inspect.signature(function).parameters.values())
+    except ValueError:
+        return []
+
+
+def required_parameters(function: Callable[..., Any]) -> list[str]:
+    """The names of the positional parameters that have no default."""
+    positional = (p for p in parameters(function) if p.kind <= p.POSITIONAL_OR_KEYWORD)
+    return [p.name for p in positional if p.default is p.empty]
