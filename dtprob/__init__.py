@@ -1,14 +1,23 @@
 """Exact reference decision trees: ID3, C4.5 and CART, with no float deciding anything."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from dtprob import datasets
 from dtprob.data import Dataset, Kind
 from dtprob.data.files import read_table
 from dtprob.errors import DataError, DtprobError, LimitError, PrecisionError, UndefinedError
 from dtprob.exact import Bits, Quotient, log2
+from dtprob.formats.json import from_json, to_json
 from dtprob.formats.text import to_rules, to_text
+from dtprob.learn.alpha import choose_alpha
 from dtprob.learn.best_splits import best_splits
 from dtprob.learn.engines import fit
+from dtprob.learn.held_out import prune_reduced_error
 from dtprob.learn.learners import c45, cart, id3
+from dtprob.learn.optimal import optimal
+from dtprob.learn.pruning import cost, prune, pruning_path
+from dtprob.learn.validation import cross_validate, folds
 from dtprob.measures import (
     conditional_entropy,
     entropy,
@@ -38,6 +47,39 @@ from dtprob.model import (
 )
 from dtprob.probability import Distribution
 
+if TYPE_CHECKING:
+    from dtprob.formats.dot import to_dot
+    from dtprob.formats.picture import to_png, to_svg
+    from dtprob.formats.plots import plot_cells, plot_impurity, plot_pruning_path
+    from dtprob.formats.sql import to_sql
+    from dtprob.formats.steps import to_steps
+    from dtprob.oracle import audit
+
+# These load on first use, to keep `import dtprob` quick.
+_LATER = {
+    "audit": "oracle",
+    "plot_cells": "formats.plots",
+    "plot_impurity": "formats.plots",
+    "plot_pruning_path": "formats.plots",
+    "to_dot": "formats.dot",
+    "to_png": "formats.picture",
+    "to_sql": "formats.sql",
+    "to_steps": "formats.steps",
+    "to_svg": "formats.picture",
+}
+
+if not TYPE_CHECKING:  # or a type checker would accept every misspelt name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LATER:
+            raise AttributeError(f"module 'dtprob' has no attribute {name!r}")
+        return getattr(import_module(f"dtprob.{_LATER[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_LATER})
+
+
 __version__ = "0.1.0"
 
 __all__ = [
@@ -64,13 +106,19 @@ __all__ = [
     "Threshold",
     "Tree",
     "UndefinedError",
+    "audit",
     "best_splits",
     "c45",
     "cart",
+    "choose_alpha",
     "conditional_entropy",
+    "cost",
+    "cross_validate",
     "datasets",
     "entropy",
     "fit",
+    "folds",
+    "from_json",
     "gain_ratio",
     "gini",
     "gini_index",
@@ -79,9 +127,22 @@ __all__ = [
     "kl_divergence",
     "log2",
     "mutual_information",
+    "optimal",
+    "plot_cells",
+    "plot_impurity",
+    "plot_pruning_path",
+    "prune",
+    "prune_reduced_error",
+    "pruning_path",
     "read_table",
     "self_information",
     "split_information",
+    "to_dot",
+    "to_json",
+    "to_png",
     "to_rules",
+    "to_sql",
+    "to_steps",
+    "to_svg",
     "to_text",
 ]

@@ -1,8 +1,8 @@
 """Every best split of a table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from dtprob.data import Dataset, Kind
+from dtprob.data import Column, Dataset, Kind
 from dtprob.errors import DataError
 from dtprob.exact import Number, rational
 from dtprob.learn.engines import training_rows
@@ -42,9 +42,11 @@ def best_splits(
     return list(best_binary(sample, rules))
 
 
-def classroom_splits(sample: Sample, minimum: int = 0) -> Iterator[Candidate]:
+def classroom_splits(
+    sample: Sample, minimum: int = 0, columns: Iterable[Column] | None = None
+) -> Iterator[Candidate]:
     """For each feature that divides the rows, its multiway split or its thresholds of best gain."""
-    for seen in map(sample.tabulate, sample.data.features):
+    for seen in map(sample.tabulate, sample.data.features if columns is None else columns):
         if seen.column.kind is not Kind.CATEGORICAL:
             for i in least(cuts(seen.tables, ENTROPY, minimum))[1]:
                 threshold = midpoint(seen.column, seen.keys[i - 1], seen.keys[i])

@@ -173,5 +173,5 @@ class Pruned:
     """A record that a tree was pruned after it was grown."""
 
     method: str = _choice("cost_complexity", "reduced_error")
-    loss: str = _choice("impurity", "error")
+    loss: str = _choice("impurity", "error", "log_loss")
     alpha: Exact = _score(0)

@@ -172,7 +172,7 @@ def brief(x: Rational) -> str:
     ('2/3', '~3.33333')
     """
     exact = rational_text(x)
-    if len(exact) <= (7 if "/" in exact else 24):
+    if len(exact) <= (5 if "/" in exact else 24):
         return exact
     decimal = Context(prec=max(6, 2 + min(15, len(rational_text(abs(int(x)))))))
     return f"~{decimal.divide(x.numerator, x.denominator):g}"

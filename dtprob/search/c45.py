@@ -50,7 +50,7 @@ class C45Search:
         scaled = known / (10 * self.n_classes)
         if not self.rules.scaled_minimum or scaled <= self.rules.min_leaf:
             return self.rules.min_leaf
-        return min(scaled, MAX_SCALED_MINIMUM)  # in Release 8, even where min_leaf is above 25
+        return min(scaled, Fraction(MAX_SCALED_MINIMUM))  # as in J48, even if min_leaf is above it
 
     def _categorical(self, sample: Sample, seen: Tabulation) -> Candidate | None:
         minimum = sample.scaled(self.rules.min_leaf)

@@ -1,0 +1,150 @@
+"""`dtprob gain`."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import click
+
+from dtprob import measures
+from dtprob.cli.output import aligned, emit, note, progress_bar
+from dtprob.cli.summaries import table_notes
+from dtprob.cli.tables import load_table, table_options
+from dtprob.data import Column, Dataset, Kind
+from dtprob.errors import DataError, UndefinedError
+from dtprob.exact import Bits, Quotient, Rational, rational_text
+from dtprob.learn.best_splits import classroom_splits
+from dtprob.model import CARTRules, Feature, Split
+from dtprob.model.cells import branch_conditions
+from dtprob.model.features import quoted
+from dtprob.probability import information
+from dtprob.search.cart import best_binary
+from dtprob.search.sample import Sample
+
+Score: TypeAlias = Rational | Bits | Quotient | None
+Line: TypeAlias = tuple[str, str, dict[str, Score]]
+"""A feature's name, the split that was measured, and each measure's value."""
+
+CLASS_MEASURES: dict[str, Any] = {
+    "gain": measures.information_gain,
+    "mutual_information": measures.mutual_information,
+    "conditional_entropy": measures.conditional_entropy,
+    "split_information": measures.split_information,
+    "gain_ratio": measures.gain_ratio,
+    "gini_index": measures.gini_index,
+}
+NUMBER_MEASURES = ("squared_error", "absolute_error")
+LOWER_IS_BETTER = ("conditional_entropy", "gini_index", *NUMBER_MEASURES)
+
+
+def _split_text(split: Split, column: Column) -> str:
+    return str(branch_conditions(split, Feature.of(column))[0]).removeprefix(quoted(column.name))[
+        1:
+    ]
+
+
+def _class_lines(data: Dataset) -> Iterator[Line]:
+    sample = Sample.of(data)
+    for column in data.features:
+        grouping, test = {}, f"{len(column.distinct):,} values"
+        if column.kind is not Kind.CATEGORICAL:
+            best = next(classroom_splits(sample, columns=[column]), None)
+            if best is not None:
+                grouping, test = {"threshold": best.threshold}, _split_text(best.split, column)
+        scores: dict[str, Score] = {}
+        for name, measure in CLASS_MEASURES.items():
+            try:
+                scores[name] = measure(data, column.name, **grouping)
+            except UndefinedError:
+                scores[name] = None
+        yield column.name, "constant" if len(column.distinct) < 2 else test, scores
+
+
+def _number_lines(data: Dataset, by: str) -> Iterator[Line]:
+    sample = Sample.of(data, numeric=True)
+    for column in data.features:
+        best = next(best_binary(sample, CARTRules(criterion=by), [column]), None)
+        parts = [sample] if best is None else sample.partition(best.split)
+        leaves = [part.leaf().distribution for part in parts]
+        total = sum(leaf.total for leaf in leaves)
+        scores: dict[str, Score] = {
+            name: Fraction(sum(getattr(information, name)(d) * d.total for d in leaves), total)
+            for name in NUMBER_MEASURES
+        }
+        yield column.name, "constant" if best is None else _split_text(best.split, column), scores
+
+
+def _text(score: Score, exact: bool) -> str:
+    if score is None:
+        return "undefined"
+    rounded = round(Fraction(score) if isinstance(score, int) else score, 6)
+    whole, part = divmod(rounded * 10**6, 10**6)
+    decimal = f"{whole}.{int(part):06}" if rounded or not score else f"{float(score):.1e}"
+    if not exact:
+        return decimal
+    closed = str(score) if isinstance(score, (Bits, Quotient)) else rational_text(score)
+    return f"{decimal}  {'=' if rounded == score else '~'}  {closed}"
+
+
+def _ranked(lines: list[Line], by: str) -> list[Line]:
+    def key(line: Line) -> Any:
+        return line[2][by]
+
+    defined = [line for line in lines if key(line) is not None]
+    ranked = sorted(defined, key=key, reverse=by not in LOWER_IS_BETTER)
+    return ranked + [line for line in lines if key(line) is None]
+
+
+def _report(overall: dict[str, Score], lines: list[Line], exact: bool) -> str:
+    if exact:
+        blocks = [("before any split", overall)]
+        blocks += [(f"{quoted(name)} ({test})", scores) for name, test, scores in lines]
+        return "\n\n".join(
+            f"{title}\n" + aligned([[" ", k, _text(v, True)] for k, v in scores.items()], left=3)
+            for title, scores in blocks
+        )
+    head = ", ".join(f"{name} {_text(value, False)}" for name, value in overall.items())
+    header = ["feature", "split", *(lines[0][2] if lines else ())]
+    rows = [[quoted(name), test, *(_text(v, False) for v in s.values())] for name, test, s in lines]
+    return f"before any split: {head}\n\n{aligned([header, *rows], left=2)}"
+
+
+@click.command("gain")
+@click.argument("table")
+@click.option("--exact", is_flag=True, help="Show each value's closed form too.")
+@click.option(
+    "--by",
+    type=click.Choice([*CLASS_MEASURES, *NUMBER_MEASURES]),
+    metavar="MEASURE",
+    help="The column to rank by. Default: gain, or squared_error for a numeric target.",
+)
+@table_options
+def command(table: str, exact: bool, by: str | None, **options: Any) -> None:
+    """Rank the features of TABLE by what each tells about the target.
+
+    For classes, a categorical feature is measured with a branch for each value, and a numeric one
+    at its threshold of best gain. For a numeric target, the errors are those left after each
+    feature's best two-way split.
+
+    \b
+    Examples:
+      dtprob gain weather
+      dtprob gain loan --exact --by gain_ratio
+    """
+    data = load_table(table, **options).without_zero_weights()
+    by = by or ("gain" if data.has_classes else "squared_error")
+    classes = by in CLASS_MEASURES
+    if classes and not data.has_classes:
+        raise DataError(f"{by} needs classes; for those, add --categorical {data.target.name}")
+    lines = []
+    with progress_bar("Measuring") as progress:
+        for line in _class_lines(data) if classes else _number_lines(data, by):
+            lines.append(line)
+            if progress:
+                progress(len(lines) / len(data.features))
+    target = data.distribution()
+    names = ("entropy", "gini") if classes else NUMBER_MEASURES
+    overall = {name: getattr(information, name)(target) for name in names}
+    for message in table_notes(data, classes):
+        note(message)
+    emit(_report(overall, _ranked(lines, by), exact))

@@ -1,0 +1,135 @@
+"""From the options of `dtprob fit` to a learner."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, TypeVar
+
+import click
+from attrs import frozen
+
+import dtprob
+from dtprob.data import Dataset
+from dtprob.errors import DataError
+from dtprob.exact import Rational, rational
+from dtprob.learn.alpha import RULES
+from dtprob.learn.engines import ENGINES
+from dtprob.learn.grow import Progress
+from dtprob.learn.learners import default_criterion
+from dtprob.learn.pruning import LOSSES
+from dtprob.model import Tree
+from dtprob.model.algorithms import STATISTIC
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+TAKES = {
+    "c45": {"criterion", "max_depth", "min_leaf", "confidence", "prune", "engine"},
+    "cart": {"criterion", "max_depth", "min_split", "min_leaf", "min_gain", "engine"},
+    "id3": {"criterion", "max_depth", "min_gain", "engine"},
+    "optimal": {"max_depth", "splits", "budget"},
+}
+"""The options that each algorithm takes, beside those of pruning."""
+
+_OPTIONS: dict[str, dict[str, Any]] = {
+    "--algorithm": {
+        "type": click.Choice(list(TAKES)),
+        "help": "Default: c45 for classes, cart for numbers.",
+    },
+    "--criterion": {
+        "type": click.Choice([name for name in STATISTIC if name != "error"]),
+        "metavar": "NAME",
+        "help": "gini, entropy, squared_error or absolute_error for cart; "
+        "entropy or gain_ratio for id3 and c45.",
+    },
+    "--max-depth": {"type": int, "metavar": "N", "help": "The most tests on a path."},
+    "--min-split": {"metavar": "WEIGHT", "help": "cart: lighter nodes are leaves."},
+    "--min-leaf": {"metavar": "WEIGHT", "help": "cart, c45: the least weight of a branch."},
+    "--min-gain": {"metavar": "GAIN", "help": "cart, id3: the least gain of a split."},
+    "--confidence": {"metavar": "P", "help": "c45: less prunes more. Default: 0.25."},
+    "--prune/--no-prune": {"default": None, "help": "c45: error-based pruning. Default: on."},
+    "--splits": {"type": click.Choice(["cart", "id3"]), "help": "optimal: whose splits to try."},
+    "--budget": {"type": int, "metavar": "STEPS", "help": "optimal: the most work to do."},
+    "--alpha": {
+        "metavar": "A|min|1se",
+        "help": "The cost of a leaf, to prune by or for optimal. "
+        "min and 1se choose it by cross-validation.",
+    },
+    "--loss": {
+        "type": click.Choice(LOSSES),
+        "help": "What alpha is weighed against. Default: impurity; for optimal, error.",
+    },
+    "--seed": {"type": int, "default": 0, "help": "Seeds the folds. Default: 0."},
+    "--engine": {"type": click.Choice(ENGINES), "help": "Changes the speed, never the tree."},
+}
+
+
+def learner_options(command: F) -> F:
+    """Adds the options that `Recipe.of` takes."""
+    for flag, settings in reversed(_OPTIONS.items()):
+        command = click.option(flag, **settings)(command)
+    return command
+
+
+@frozen
+class Recipe:
+    """All that is needed to grow and prune a tree, on the whole table or on one fold."""
+
+    OPTIONS: ClassVar = tuple(flag[2:].split("/")[0].replace("-", "_") for flag in _OPTIONS)
+
+    algorithm: str
+    settings: Mapping[str, Any]
+    alpha: Rational | str | None
+    loss: str
+    folds: int
+    seed: int
+
+    @staticmethod
+    def of(
+        data: Dataset,
+        cv: int | None,
+        algorithm: str | None,
+        alpha: str | None,
+        loss: str | None,
+        seed: int,
+        **options: Any,
+    ) -> Recipe:
+        """Fill in the defaults that depend on the table, and refuse options that do nothing."""
+        settings = {key: value for key, value in options.items() if value is not None}
+        criterion = settings.get("criterion")
+        if algorithm is None:
+            by_c45 = criterion in ("entropy", "gain_ratio") or (not criterion and data.has_classes)
+            algorithm = "c45" if by_c45 else "cart"
+        for key in sorted(settings.keys() - TAKES[algorithm]):
+            takers = " or ".join(name for name, keys in TAKES.items() if key in keys)
+            flag = "--" + key.replace("_", "-")
+            raise DataError(f"{flag} does not apply to {algorithm}; add --algorithm {takers}")
+        if algorithm == "cart":  # settled now, so that every fold has the same task
+            settings.setdefault("criterion", default_criterion(data))
+        elif not data.has_classes:
+            raise DataError(
+                f"{algorithm} predicts classes, but {data.target.name!r} reads as numbers; "
+                f"use --algorithm cart, or --categorical {data.target.name}"
+            )
+        price = alpha if alpha is None or alpha in RULES else rational(alpha, "--alpha")
+        if algorithm == "optimal":
+            if alpha in RULES:
+                raise DataError("optimal takes a number for --alpha")
+            settings |= {"alpha": price or 0, "loss": loss or "error"}
+            price = None
+        elif loss and alpha is None:
+            raise DataError("--loss applies only with --alpha")
+        return Recipe(algorithm, settings, price, loss or "impurity", cv or 10, seed)
+
+    def _grow(self, data: Dataset, progress: Progress | None = None) -> Tree:
+        tree: Tree = getattr(dtprob, self.algorithm)(data, progress=progress, **self.settings)
+        return tree
+
+    def fit(self, data: Dataset, progress: Progress | None = None) -> Tree:
+        """The finished tree. Alpha comes from `data` alone, so cross-validating this is fair."""
+        if isinstance(self.alpha, str):
+            k = min(self.folds, len(data.without_zero_weights()))
+            return dtprob.choose_alpha(
+                data, self._grow, k, self.seed, rule=self.alpha, loss=self.loss, progress=progress
+            ).tree
+        tree = self._grow(data, progress)
+        return tree if self.alpha is None else dtprob.prune(tree, self.alpha, self.loss)

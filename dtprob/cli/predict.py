@@ -1,0 +1,87 @@
+"""`dtprob predict`."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dtprob.cli.output import emit, refuse_overwrite
+from dtprob.cli.summaries import decimal_text
+from dtprob.cli.tables import file_options, load_columns
+from dtprob.errors import DataError
+from dtprob.exact import Rational, rational_text
+from dtprob.formats.json import from_json
+from dtprob.model import Tree
+from dtprob.probability import Value
+
+_FORMULA = re.compile(r"\s*[=+@-]")
+_SIGN_OR_NUMBER = re.compile(r"[+-]+|[+-]\d*\.?\d+")
+
+
+def load_model(path: Path) -> Tree:
+    """A saved tree, with the file's name in any error."""
+    try:
+        return from_json(path.read_bytes())
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+
+
+def as_text_cell(text: str) -> str:
+    """`text`, behind an apostrophe if a spreadsheet would take it for a formula.
+
+    Bare signs and signed numbers are common labels, and nothing to compute, so they are kept.
+
+    >>> [as_text_cell(text) for text in ("=1+1", "-cmd", "+", "-1")]
+    ["'=1+1", "'-cmd", '+', '-1']
+    """
+    return f"'{text}" if _FORMULA.match(text) and not _SIGN_OR_NUMBER.fullmatch(text) else text
+
+
+def _csv(rows: Iterable[Iterable[str]]) -> str:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(rows)
+    return out.getvalue()
+
+
+@click.command("predict")
+@click.argument("model", type=click.Path(path_type=Path))
+@click.argument("table")
+@click.option("--proba", is_flag=True, help="Add a column for each class's probability.")
+@click.option("--exact", is_flag=True, help="Write 1/3 as a fraction, not as 17 digits.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="Write to a file.")
+@file_options
+def command(
+    model: Path, table: str, proba: bool, exact: bool, output: Path | None, **options: Any
+) -> None:
+    """Predict each row of TABLE with a saved MODEL, as CSV.
+
+    Columns are matched by name. The target, and any column that the tree does not test, may be
+    absent.
+
+    \b
+    Examples:
+      dtprob fit weather -o model.json
+      dtprob predict model.json weather --proba
+    """
+    refuse_overwrite(output, model, table)
+    tree = load_model(model)
+    if proba and not tree.is_classifier:
+        raise DataError(f"{model}: --proba needs a tree of classes, and this one predicts numbers")
+    number: Callable[[Rational], str] = rational_text if exact else decimal_text
+
+    def cell(value: Value) -> str:
+        return as_text_cell(str(value)) if isinstance(value, (str, bool)) else number(value)
+
+    features = [feature for feature in tree.features if feature.name in tree.tested]
+    distributions = tree.predict_proba(load_columns(table, features, **options))
+    classes = tree.root.distribution.outcomes if proba else ()
+    header = [cell(tree.target), *(f"P({y if isinstance(y, str) else cell(y)})" for y in classes)]
+    lines = {
+        key: [cell(tree.prediction(d)), *(number(d[y]) for y in classes)]
+        for key, d in {id(d): d for d in distributions}.items()
+    }
+    emit(_csv([header, *(lines[id(d)] for d in distributions)]), output)

@@ -1,0 +1,230 @@
+"""Saving and loading trees as JSON. docs/model-format.md describes the format."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, TypeVar, get_args
+
+from attrs import asdict, fields_dict
+
+from dtprob.data import Kind
+from dtprob.data.arrays import check_names
+from dtprob.errors import DataError
+from dtprob.exact import Bits, Quotient, Rational, rational, rational_text
+from dtprob.model import (
+    Algorithm,
+    Approximation,
+    Branch,
+    Categories,
+    Feature,
+    Leaf,
+    Node,
+    Presence,
+    Pruned,
+    Split,
+    Threshold,
+    Tree,
+)
+from dtprob.model.algorithms import STATISTIC
+from dtprob.probability import Distribution, Value
+
+T = TypeVar("T")
+
+FORMAT = "dtprob-tree"
+VERSION = 1
+
+# Shared missing values lengthen a weight by about 40 digits a level, so input's limit is too low.
+_NUMBER = re.compile(r"(-?\d{1,500000}(?:\.\d{1,500000})?(?:e-?\d{1,5})?)(?:/([1-9]\d{0,500000}))?")
+_ALGORITHMS = {rules.name: rules for rules in get_args(Algorithm)}
+
+
+def to_json(tree: Tree) -> str:
+    """The whole tree, with every number exact and every label's type kept.
+
+    >>> import dtprob
+    >>> tree = dtprob.cart(dtprob.datasets.load("weather"))
+    >>> from_json(to_json(tree)) == tree
+    True
+    """
+    nodes: list[Node] = [tree.root]
+    lines = []
+    for node in nodes:
+        children = list(range(len(nodes), len(nodes) + len(node.children)))
+        lines.append(json.dumps(_node_record(node, children), ensure_ascii=False))
+        nodes += node.children
+    head = {
+        "format": FORMAT,
+        "version": VERSION,
+        "target": tree.target,
+        "features": [asdict(feature) for feature in tree.features],
+        "algorithm": {"name": tree.algorithm.name, **_settings_record(tree.algorithm)},
+        "pruning": [_settings_record(pruned) for pruned in tree.pruning],
+        "approximations": sorted(tree.approximations),
+    }
+    top = "".join(f' "{k}": {json.dumps(v, ensure_ascii=False)},\n' for k, v in head.items())
+    return "{\n" + top + ' "nodes": [\n  ' + ",\n  ".join(lines) + "\n ]\n}\n"
+
+
+def _value_record(value: Value | Bits | Quotient | None) -> object:
+    if isinstance(value, Quotient):
+        return {"quotient": [_value_record(value.numerator), _value_record(value.denominator)]}
+    if isinstance(value, Bits):
+        return {"bits": [[rational_text(n), rational_text(c)] for n, c in value.terms()]}
+    if value is None or isinstance(value, (str, bool)):
+        return value
+    return {"number": rational_text(value)}
+
+
+def _settings_record(settings: Algorithm | Pruned) -> dict[str, object]:
+    return {name: _value_record(value) for name, value in asdict(settings, recurse=False).items()}
+
+
+def _node_record(node: Node, children: list[int]) -> dict[str, object]:
+    if isinstance(node, Leaf):
+        counts = node.distribution.counts()
+        return {"weights": [[_value_record(y), rational_text(w)] for y, w in counts]}
+    split = node.split
+    test: dict[str, object] = {}
+    if isinstance(split, Threshold):
+        test = {"threshold": rational_text(split.threshold)}
+    elif isinstance(split, Categories):
+        test = {"groups": [[_value_record(value) for value in group] for group in split.groups]}
+    return {"feature": split.feature, **test, "missing": split.missing, "children": children}
+
+
+def from_json(text: str | bytes) -> Tree:
+    """The tree that `to_json` wrote. Anything else raises a `DataError` that names the place."""
+    try:
+        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"not valid JSON, or cut short: {error}") from None
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise DataError(f'not a dtprob model: it lacks "format": "{FORMAT}"')
+    with _at("the model"):
+        if (version := _of(int, document["version"])) != VERSION:
+            advice = "; upgrade dtprob" * (version > VERSION)
+            raise DataError(f"format version {version}, but this dtprob reads {VERSION}{advice}")
+        target, records = _of(str, document["target"]), _of(list, document["nodes"])
+        with _at("features"):
+            features = tuple(map(_feature, _of(list, document["features"])))
+            check_names(feature.name for feature in features)
+        with _at("algorithm"):
+            settings = dict(_of(dict, document["algorithm"]))
+            _require(settings.get("name") in _ALGORITHMS, "its name is not known")
+            algorithm = _settings(_ALGORITHMS[settings.pop("name")], settings)
+        with _at("pruning"):
+            pruning = tuple(_settings(Pruned, step) for step in _of(list, document["pruning"]))
+        approximations = frozenset(map(Approximation, _of(list, document["approximations"])))
+    root = _root(records, {feature.name: feature for feature in features}, algorithm)
+    return Tree(root, features, target, algorithm, pruning, approximations)
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise DataError(f"{place}: the key {error} is missing") from None
+    except (ValueError, TypeError, ZeroDivisionError, RecursionError) as error:
+        raise DataError(f"{place}: {error}") from None
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise DataError(problem)
+
+
+def _of(kind: type[T], x: Any) -> T:
+    if type(x) is not kind:
+        raise DataError(f"expected {kind.__name__}, found {repr(x)[:40]}")
+    return x
+
+
+def _number(text: Any) -> Rational:
+    match = _NUMBER.fullmatch(_of(str, text))
+    if match is None:
+        raise DataError(f"{text[:40]!r} is not a number, or is out of range")
+    return rational(Fraction(Decimal(match[1])) / int(Decimal(match[2] or 1)))
+
+
+def _value(record: Any) -> Value:
+    return record if isinstance(record, (str, bool)) else _number(_of(dict, record)["number"])
+
+
+def _setting(record: Any) -> object:
+    if isinstance(record, dict) and "quotient" in record:
+        return Quotient(*(_of(Bits, _setting(part)) for part in _of(list, record["quotient"])))
+    if isinstance(record, dict) and "bits" in record:
+        return Bits.of((_of(int, _number(n)), _number(c)) for n, c in _of(list, record["bits"]))
+    return None if record is None else _value(record)
+
+
+def _settings(kind: type[Any], record: Any) -> Any:
+    for name in _of(dict, record).keys() ^ fields_dict(kind).keys():
+        raise DataError(f"the key {name!r} is {'not known' if name in record else 'missing'}")
+    return kind(**{name: _setting(value) for name, value in record.items()})
+
+
+def _feature(record: Any) -> Feature:
+    name, kind = _of(str, _of(dict, record)["name"]), Kind(record["kind"])
+    return Feature(name, kind, _of(bool, record["has_missing"]))
+
+
+def _leaf(record: dict[str, Any], numeric: bool) -> Leaf:
+    pairs = [(_value(y), _number(w)) for y, w in _of(list, record["weights"])]
+    distribution = Distribution(dict(pairs))
+    _require(len(distribution) == len(pairs), "a target is listed twice, or with weight 0")
+    _require(not (numeric and isinstance(distribution.outcomes[-1], str)), "a target is text")
+    return Leaf(distribution)
+
+
+def _split(record: dict[str, Any], features: dict[str, Feature]) -> Split:
+    name, missing = _of(str, record["feature"]), record["missing"]
+    _require(name in features, f"the feature {name!r} is not listed")
+    split: Split
+    if "groups" in record:
+        groups = tuple(tuple(map(_value, _of(list, g))) for g in _of(list, record["groups"]))
+        split = Categories(name, groups, missing)
+        _require(len(split.branch_of) == sum(map(len, groups)), "a category is listed twice")
+        _require(len(groups) > 1, "a split needs two groups or more")
+        _require(all(g or i == missing for i, g in enumerate(groups)), "a group is empty")
+    else:
+        _require(features[name].kind is not Kind.CATEGORICAL, "a categorical split needs groups")
+        if "threshold" in record:
+            split = Threshold(name, Fraction(_number(record["threshold"])), missing)
+        else:
+            _require(missing == Presence.missing, "the split has neither threshold nor groups")
+            split = Presence(name)
+    _require(missing is None or 0 <= _of(int, missing) < split.n_branches, "missing is no branch")
+    return split
+
+
+def _root(records: list[Any], features: dict[str, Feature], algorithm: Algorithm) -> Node:
+    """Built from the last node back. A child must follow its parent, which rules out cycles."""
+    _require(records, "nodes: the list is empty")
+    numeric = STATISTIC[algorithm.criterion] != "mode"
+    by_groups: dict[str, bool] = {}
+    orphans: dict[int, Node] = {}
+    for i in reversed(range(len(records))):
+        with _at(f"node {i}"):
+            record = _of(dict, records[i])
+            if "children" not in record:
+                orphans[i] = _leaf(record, numeric)
+                continue
+            split, children = _split(record, features), []
+            grouped = isinstance(split, Categories)
+            _require(
+                by_groups.setdefault(split.feature, grouped) == grouped,
+                f"{split.feature!r} is tested both as a number and as categories",
+            )
+            for child in _of(list, record["children"]):
+                _require(_of(int, child) > i, f"child {child} is not a later node: a cycle")
+                _require(child in orphans, f"child {child} does not exist, or has two parents")
+                children.append(orphans.pop(child))
+            _require(len(children) == split.n_branches, f"it needs {split.n_branches} children")
+            orphans[i] = Branch(split, tuple(children))
+    _require(len(orphans) == 1, f"node {max(orphans)}: it is no node's child")
+    return orphans[0]

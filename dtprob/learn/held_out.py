@@ -1,0 +1,70 @@
+"""Scoring a tree on rows that it was not grown from, and reduced-error pruning."""
+
+from typing import TypeAlias, cast
+
+from attrs import evolve
+
+from dtprob.data import Dataset
+from dtprob.exact import Rational
+from dtprob.learn.engines import training_rows
+from dtprob.learn.recursion import Recursive, unwind
+from dtprob.model import Branch, Leaf, Node, Pruned, Tree
+from dtprob.model.splits import EVERY_BRANCH, OTHERWISE
+from dtprob.probability import Value
+
+Example: TypeAlias = tuple[dict[str, Value | None], Value, Rational]
+"""A row's tested features, its target and its weight."""
+
+
+def examples(tree: Tree, data: Dataset) -> list[Example]:
+    """The rows of `data`, in the tree's terms."""
+    values = {name: column.values() for name, column in tree.columns(data)[0].items()}
+    rows = ({name: cells[i] for name, cells in values.items()} for i in range(len(data)))
+    return list(zip(rows, tree.targets(data), data.weights, strict=True))
+
+
+def row_error(statistic: str, predicted: Value, actual: Value) -> Rational:
+    """0 or 1 for a class; the squared distance from a mean, or the absolute one from a median."""
+    if statistic == "mode":
+        return int(predicted != actual)
+    distance = cast(Rational, predicted) - cast(Rational, actual)
+    return distance * distance if statistic == "mean" else max(distance, -distance)
+
+
+def prune_reduced_error(tree: Tree, held_out: Dataset) -> Tree:
+    """The smallest subtree with the least error on held-out rows.
+
+    Leaves keep their training distributions. A row whose value is missing at a test that shares
+    such rows is charged, in part, at each leaf that it reaches.
+
+    >>> import dtprob
+    >>> tree = dtprob.cart(Dataset.from_arrays([[1], [2], [3]], ["a", "a", "b"]))
+    >>> prune_reduced_error(tree, Dataset.from_arrays([[3]], ["a"])).n_leaves
+    1
+    """
+
+    def error_as_leaf(node: Node, rows: list[Example]) -> Rational:
+        predicted = tree.prediction(node.distribution)
+        return sum(w * row_error(tree.statistic, predicted, y) for _, y, w in rows)
+
+    def prune(node: Node, rows: list[Example]) -> Recursive[tuple[Node, Rational]]:
+        as_leaf = error_as_leaf(node, rows)
+        if isinstance(node, Leaf) or not as_leaf:
+            return Leaf(node.distribution), as_leaf
+        routed: dict[int, list[Example]] = {}
+        for row in rows:
+            routed.setdefault(node.split.route(row[0][node.split.feature]), []).append(row)
+        children, as_branch = [], error_as_leaf(node, routed.get(OTHERWISE, []))
+        for i, child in enumerate(node.children):
+            share = child.weight / node.weight
+            shared = [(x, y, w * share) for x, y, w in routed.get(EVERY_BRANCH, [])]
+            pruned, error = yield prune(child, routed.get(i, []) + shared)
+            children.append(pruned)
+            as_branch += error
+        if as_leaf <= as_branch:
+            return Leaf(node.distribution), as_leaf
+        return Branch(node.split, tuple(children)), as_branch
+
+    root, _ = unwind(prune(tree.root, examples(tree, training_rows(held_out))))
+    record = Pruned(method="reduced_error", loss="error")
+    return evolve(tree, root=root, pruning=(*tree.pruning, record))

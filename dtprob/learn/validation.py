@@ -1,0 +1,112 @@
+"""Seeded, stratified cross-validation."""
+
+import numbers
+import random
+from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
+from typing import TypeAlias
+
+import numpy as np
+from attrs import frozen
+
+from dtprob.data import Dataset
+from dtprob.errors import DataError
+from dtprob.learn.engines import training_rows
+from dtprob.learn.grow import Progress
+from dtprob.learn.held_out import row_error
+from dtprob.model import Tree
+from dtprob.probability import Value
+
+Learner: TypeAlias = Callable[[Dataset], Tree]
+
+
+def folds(data: Dataset, k: int, seed: int = 0) -> list[int]:
+    """Each row's fold, from 0 to k - 1.
+
+    Folds differ by at most one row in size, and in each class. A numeric target is spread by
+    rank. Rows are sorted before they are shuffled, so their order does not matter. A weighted row
+    stays whole.
+
+    >>> sorted(folds(Dataset.from_arrays([[1], [2], [3], [4]], ["a", "a", "b", "b"]), 2)[:2])
+    [0, 1]
+    """
+    if not isinstance(k, numbers.Integral) or not 2 <= k <= len(data):
+        raise DataError(f"the number of folds must be from 2 to the {len(data)} rows, not {k}")
+    columns = [*([data.weight_column] if data.weight_column else []), *data.features, data.target]
+    ranked = np.lexsort([column.keys for column in columns])
+    strata = data.target.keys[ranked] if data.has_classes else np.arange(len(data)) // k
+    draw = random.Random(seed).random  # the one method that Python promises never to change
+    dealt = ranked[np.lexsort([[draw() for _ in ranked], strata])]
+    fold = np.empty(len(data), int)
+    fold[dealt] = np.arange(len(data)) % k
+    return list(fold.tolist())
+
+
+def fold_trees(
+    data: Dataset, learner: Learner, k: int, seed: int, progress: Progress | None
+) -> Iterator[tuple[Tree, Dataset]]:
+    """For each fold, the tree of the other folds, and the fold's own rows."""
+    fold = np.array(folds(data, k, seed))
+    for i in range(k):
+        yield learner(data.take(np.flatnonzero(fold != i))), data.take(np.flatnonzero(fold == i))
+        if progress:
+            progress((i + 1) / k)
+
+
+def same_task(one: Tree, other: Tree) -> None:
+    """Refuse to compare trees that predict different things."""
+    if one.statistic != other.statistic:
+        raise DataError(
+            f"the learner chose {one.criterion} on some rows and {other.criterion} on others; "
+            "give it a criterion"
+        )
+
+
+@frozen
+class Validation:
+    """How held-out rows were predicted.
+
+    `confusion[actual, predicted]` is the weight of those rows. `statistic` is the trees'.
+    """
+
+    confusion: Mapping[tuple[Value, Value], Fraction]
+    statistic: str
+
+    @property
+    def error(self) -> Fraction:
+        """The share of rows misclassified, or the mean squared or absolute error."""
+        cells = self.confusion.items()
+        wrong = sum(w * row_error(self.statistic, guess, actual) for (actual, guess), w in cells)
+        return Fraction(wrong, sum(self.confusion.values()))
+
+    @property
+    def accuracy(self) -> Fraction:
+        """The share of rows whose class was right."""
+        if self.statistic != "mode":
+            raise DataError("a numeric target has an error, but no accuracy")
+        return 1 - self.error
+
+
+def cross_validate(
+    data: Dataset,
+    learner: Learner,
+    k: int = 10,
+    seed: int = 0,
+    *,
+    progress: Progress | None = None,
+) -> Validation:
+    """Predict each row by a tree that `learner` grows without that row's fold.
+
+    >>> import dtprob
+    >>> data = Dataset.from_arrays([[1], [2], [8], [9]], ["a", "a", "b", "b"])
+    >>> cross_validate(data, dtprob.cart, k=2).accuracy
+    Fraction(1, 1)
+    """
+    confusion: dict[tuple[Value, Value], Fraction] = {}
+    first = None
+    for tree, rows in fold_trees(training_rows(data), learner, k, seed, progress):
+        same_task(first := first or tree, tree)
+        for actual, guess, w in zip(rows.y, tree.predict(rows), rows.weights, strict=True):
+            confusion[actual, guess] = confusion.get((actual, guess), 0) + w
+    assert first is not None
+    return Validation(confusion, first.statistic)
