@@ -1,0 +1,52 @@
+"""A tree as one SQL expression, for SQLite and DuckDB."""
+
+from collections.abc import Sequence
+
+from dtprob.errors import unknown
+from dtprob.formats.sql.columns import sql_columns
+from dtprob.formats.sql.literals import outcomes
+from dtprob.formats.sql.rules import decision_list
+from dtprob.model import Tree
+
+MISSING = ("exact", "null")
+
+_MAX_CHAIN = 100  # each AND nests one level, and both engines stop at 1,000 levels
+
+
+def _all_of(tests: Sequence[str]) -> str:
+    chains = [" AND ".join(tests[i : i + _MAX_CHAIN]) for i in range(0, len(tests), _MAX_CHAIN)]
+    return chains[0] if len(chains) == 1 else " AND ".join(f"({chain})" for chain in chains)
+
+
+def to_sql(tree: Tree, *, missing: str = "exact", table: str | None = None) -> str:
+    """One flat CASE expression whose value for a row is what `tree.predict` gives.
+
+    A mean or median is given as the nearest double. The value is NULL where a column is absent or
+    of the wrong type. `table` is a name to put before each column's.
+
+    ID3 and C4.5 answer a missing value with a mixture of cells, and every mixture is written out.
+    If there are too many, that raises `LimitError`; `missing="null"` gives NULL for those rows.
+
+    >>> import dtprob
+    >>> print(to_sql(dtprob.cart(dtprob.Dataset.from_arrays({"x": [1, 3, 5]}, ["a", "b", "b"]))))
+    CASE
+      WHEN typeof("x") = 'text' THEN NULL /* absent or of the wrong type */
+      WHEN "x" <= 2 THEN 'a'
+      ELSE 'b'
+    END
+    """
+    if missing not in MISSING:
+        raise unknown("rule for missing values", missing, MISSING)
+    columns = sql_columns(tree, table)
+    *rules, last = entries = decision_list(tree, mixtures=missing == "exact")
+    answer = outcomes({entry.answer for entry in entries}, tree.is_classifier)
+    lines = [
+        f"WHEN {column.unfit} THEN NULL /* absent or of the wrong type */"
+        for column in columns.values()
+    ]
+    for rule in rules:
+        tests = [columns[name].test(condition) for name, condition in rule.conditions.items()]
+        lines.append(f"WHEN {_all_of(tests)} THEN {answer[rule.answer]}")
+    otherwise = answer[last.answer]
+    lines.append(f"ELSE {otherwise}" if lines else f"WHEN 1 = 1 THEN {otherwise}")
+    return "CASE\n" + "".join(f"  {line}\n" for line in lines) + "END"
