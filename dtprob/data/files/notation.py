@@ -1,0 +1,79 @@
+"""How people write numbers and missing values."""
+
+import re
+from collections.abc import Sequence
+
+MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
+"""The texts that mean no value. None and none are not among them: they are common categories."""
+
+SHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|##+)")
+INFINITY = re.compile(r"[+\-−]?(inf(inity)?|∞)", re.I)
+LEADING_ZERO = re.compile(r"[+-]?0[0-9]")
+PLAIN = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
+FRACTION = re.compile(r"[+-]?[0-9]{1,2000}/[1-9][0-9]{0,1999}")
+
+_CURRENCY = "$€£¥￥₹₩₽"
+_TYPOGRAPHIC = str.maketrans("０１２３４５６７８９．＋－−–\xa0\u202f\u2009’", "0123456789.+---   '")
+_DECORATED = re.compile(
+    rf"(?P<sign>[+\-−]?)(?P<before>[{_CURRENCY}]?)\s?(?P<number>[+\-−]?[.,]?\d(?:[\d.,' \xa0]*\d)?)"
+    rf"(?P<after>\s?(?:[%‰°℃℉{_CURRENCY}]|[^\W\d_])(?:[^\W\d_]|[/°.]){{0,7}})?"
+)
+
+
+def _pattern(decimal: str, group: str) -> re.Pattern[str]:
+    indian = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if group == "," else ""
+    whole = rf"[0-9]++|[1-9][0-9]{{0,2}}([{group} '])[0-9]{{3}}(?:\1[0-9]{{3}})*{indian}"
+    mantissa = rf"(?:{whole})(?:[{decimal}][0-9]*+)?|[{decimal}][0-9]++"
+    return re.compile(rf"[+-]?(?:{mantissa})(?:[eE][+-]?[0-9]++)?")
+
+
+_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_TO_PLAIN = {".": str.maketrans("", "", ", '"), ",": str.maketrans(",", ".", ". '")}
+
+
+def plain(text: str, decimal: str) -> str | None:
+    """The number as a program would write it, or None if it is none with this decimal mark.
+
+    >>> plain("1.234,5", ","), plain("1.234", ","), plain("1,5", ".")
+    ('1234.5', '1234', None)
+    """
+    if not text.isascii():
+        text = text.translate(_TYPOGRAPHIC)
+    return text.translate(_TO_PLAIN[decimal]) if _PATTERNS[decimal].fullmatch(text) else None
+
+
+def all_plain(texts: Sequence[str], decimal: str) -> Sequence[str] | None:
+    """`plain` for every text, or None if one is no number."""
+    if decimal == "." and all(map(PLAIN.fullmatch, texts)):
+        return texts
+    numbers = []
+    for text in texts:
+        if (number := plain(text, decimal)) is None:
+            return None
+        numbers.append(number)
+    return numbers
+
+
+def is_number(text: str) -> bool:
+    """Whether the text is a number with either decimal mark."""
+    return plain(text, ".") is not None or plain(text, ",") is not None
+
+
+def resembles_number(text: str) -> bool:
+    """Whether the text is a number, an infinity, or an accountant's (5) or 5-."""
+    inner = text[1:-1] if text[0] + text[-1] == "()" else text.removesuffix("-")
+    return is_number(inner) or INFINITY.fullmatch(text) is not None
+
+
+def split_unit(text: str) -> tuple[str, str]:
+    """A number and the currency or unit beside it. Any other text comes back whole.
+
+    >>> split_unit("-$1,200"), split_unit("2.5 kg"), split_unit("A11")
+    (('-1,200', '$'), ('2.5', 'kg'), ('A11', ''))
+    """
+    match = _DECORATED.fullmatch(text)
+    if match is None or not is_number(number := match["sign"] + match["number"]):
+        return text, ""
+    after = match["after"] or ""
+    is_code = len(after) == 1 and "A" <= after <= "Z" and number.isdigit()  # 4G, seat 12A
+    return (text, "") if is_code else (number, match["before"] + after.strip())

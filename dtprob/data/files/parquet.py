@@ -1,0 +1,52 @@
+"""Parquet."""
+
+import re
+from typing import Any
+
+import numpy as np
+
+from dtprob.data.arrays import check_names
+from dtprob.data.column import Kind
+from dtprob.data.files.grid import TEXT, Grid, TextColumn, library, tidy
+from dtprob.data.files.options import Options
+from dtprob.errors import DataError
+
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def read_parquet(data: bytes, options: Options) -> Grid:
+    """The table in a Parquet file, with the kinds that it declares. Rows count from 1."""
+    arrow = library("pyarrow", "pyarrow", "Parquet")
+    parquet = library("pyarrow.parquet", "pyarrow", "Parquet")
+    try:
+        table = parquet.ParquetFile(arrow.BufferReader(data)).read()
+    except (arrow.ArrowException, OSError) as error:
+        raise DataError(f"not a readable Parquet file: {' '.join(str(error).split())}") from None
+    check_names(map(tidy, table.column_names))
+    rows = np.arange(1, len(table) + 1)
+    kept = ~np.isin(rows, options.skip_rows)
+    columns = [
+        _column(arrow, tidy(name), cells.filter(kept))
+        for name, cells in zip(table.column_names, table.columns, strict=True)
+        if not _PANDAS_INDEX.fullmatch(name)
+    ]
+    return Grid(tuple(columns), rows[kept])
+
+
+def _column(arrow: Any, name: str, cells: Any) -> TextColumn:
+    """Arrow writes each value as text that loses nothing: a double as its shortest decimal."""
+    types, stored = arrow.types, cells.type
+    if types.is_floating(stored):
+        cells = cells.cast(arrow.float64())
+    kind = Kind.DATE if types.is_date(stored) or types.is_timestamp(stored) else Kind.CATEGORICAL
+    if types.is_floating(stored) or types.is_integer(stored) or types.is_decimal(stored):
+        kind = Kind.NUMERIC
+    try:
+        texts = cells.cast(arrow.large_string()).fill_null("").to_pylist()
+    except arrow.ArrowException:
+        return TextColumn(name, np.full(len(cells), "", TEXT), unreadable=str(stored))
+    if types.is_boolean(stored):
+        texts = [text.upper() for text in texts]
+    # Plain text has no declared kind: pandas saves dates so, and numbers with a ? among them.
+    is_text = types.is_string(stored) or types.is_large_string(stored)
+    return TextColumn(name, np.array(texts, TEXT), None if is_text else kind, text=is_text)
