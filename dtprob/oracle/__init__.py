@@ -1,0 +1,48 @@
+"""The oracle: it judges any library's fitted tree, node by node, in exact arithmetic."""
+
+from dtprob.oracle.auditor import audit
+from dtprob.oracle.fitted import Claim, Fitted, Options, Question
+from dtprob.oracle.neutral import from_neutral, schema, to_neutral
+from dtprob.oracle.profiles import (
+    C45,
+    CART,
+    ID3,
+    J48,
+    PROFILES,
+    RPART,
+    SKLEARN,
+    WEKA_ID3,
+    Accepts,
+    Profile,
+    as_profile,
+)
+from dtprob.oracle.report import Finding, Report
+from dtprob.oracle.rulings import FaultKind, Verdict
+from dtprob.oracle.table import WrongDataError
+
+__all__ = [
+    "C45",
+    "CART",
+    "ID3",
+    "J48",
+    "PROFILES",
+    "RPART",
+    "SKLEARN",
+    "WEKA_ID3",
+    "Accepts",
+    "Claim",
+    "FaultKind",
+    "Finding",
+    "Fitted",
+    "Options",
+    "Profile",
+    "Question",
+    "Report",
+    "Verdict",
+    "WrongDataError",
+    "as_profile",
+    "audit",
+    "from_neutral",
+    "schema",
+    "to_neutral",
+]

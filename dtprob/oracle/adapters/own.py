@@ -1,0 +1,81 @@
+"""dtprob's own trees, which carry the rules that made them."""
+
+from typing import Any
+
+from attrs import asdict, evolve, fields_dict
+
+from dtprob.data import Dataset, Kind
+from dtprob.errors import DataError
+from dtprob.exact import Quotient
+from dtprob.model import Branch, C45Rules, Categories, Node, OptimalRules, Tree
+from dtprob.oracle.fitted import SHARE, Claim, Fitted, Options, Question
+from dtprob.oracle.profiles import CART, PROFILES, Profile
+
+
+def from_tree(tree: Tree, data: Dataset | None = None) -> Fitted:
+    """The tree in neutral terms; with `data`, also what it predicts there.
+
+    >>> import dtprob
+    >>> from_tree(dtprob.id3(dtprob.datasets.load("fish"))).profile.name
+    'dtprob.id3'
+    """
+    nodes: list[Node] = list(tree.nodes())
+    sizes = [1] * len(nodes)
+    claims = [Claim()] * len(nodes)
+    for i in reversed(range(len(nodes))):
+        node, children = nodes[i], []
+        for _ in node.children:
+            children.append(i + sizes[i])
+            sizes[i] += sizes[children[-1]]
+        if isinstance(node, Branch):
+            split = node.split
+            groups = split.groups if isinstance(split, Categories) else None
+            missing = SHARE if split.missing is None else split.missing
+            question = Question(split.feature, split.threshold, groups=groups, missing=missing)
+            claims[i] = Claim(question, tuple(children))
+        else:
+            spread = node.distribution
+            claims[i] = Claim(prediction=tree.prediction(spread), counts=dict(spread.counts()))
+    profile, options, unsupported = _rules(tree)
+    try:
+        predictions = None if data is None else tree.predict(data)
+    except DataError:
+        predictions = None  # the audit says what is wrong with the table
+    return Fitted(
+        nodes=tuple(claims),
+        profile=profile,
+        options=options,
+        features=tuple(feature.name for feature in tree.features),
+        categorical={f.name: () for f in tree.features if f.kind is Kind.CATEGORICAL},
+        predictions=predictions,
+        unsupported=unsupported,
+    )
+
+
+def _rules(tree: Tree) -> tuple[Profile, dict[str, Any], str | None]:
+    rules = tree.algorithm
+    given = asdict(rules, recurse=False) | {"criterion": rules.criterion}
+    options = {name: value for name, value in given.items() if name in fields_dict(Options)}
+    dialect = {name: value for name, value in given.items() if name in fields_dict(Profile)}
+    dialect |= {"precision": "exact", "tolerance": 0, "first_ties": True}
+    dialect |= {"name": f"dtprob.{rules.name}", "subsets": "ordered_if_many"}
+    base, unsupported = PROFILES.get(rules.name, CART), None
+    if isinstance(rules, C45Rules):
+        options["confidence"] = rules.confidence if rules.prune else None
+        dialect["missing"] = "share" if rules.fractional_missing else "heaviest"
+    if isinstance(rules, OptimalRules):
+        base, unsupported = PROFILES[rules.splits], "optimal trees are not greedy"
+    if tree.pruning:
+        ways = {(step.method, step.loss) for step in tree.pruning}
+        if len(ways) > 1 or isinstance(rules, (C45Rules, OptimalRules)):
+            unsupported = "the tree was pruned in two ways"
+        elif tree.pruning[0].method != "cost_complexity":
+            unsupported = "the tree was pruned on rows that the audit does not have"
+        else:
+            options["alpha"] = max(step.alpha for step in tree.pruning)
+            options["pruning_loss"] = tree.pruning[0].loss
+    for name in "alpha", "min_gain":
+        if isinstance(options.get(name), Quotient):
+            del options[name]
+            unsupported = f"{name} is a quotient of logarithms"
+    return evolve(base, **dialect), options, unsupported

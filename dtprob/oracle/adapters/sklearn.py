@@ -1,0 +1,165 @@
+"""scikit-learn's trees and forests, with the options read from the estimator."""
+
+import math
+import warnings
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from attrs import evolve
+
+from dtprob.data import Dataset
+from dtprob.errors import DataError
+from dtprob.exact import rational
+from dtprob.oracle.fitted import Claim, Fitted, Question, preorder
+from dtprob.oracle.profiles import SKLEARN
+from dtprob.oracle.table import Table, WrongDataError, doubles, read
+
+_CRITERIA = {
+    "gini": "gini",
+    "entropy": "entropy",
+    "log_loss": "entropy",
+    "squared_error": "squared_error",
+    "absolute_error": "absolute_error",
+}
+
+
+def from_sklearn(model: Any, data: Dataset) -> list[Fitted]:
+    """A fitted tree, or each tree of a forest, with its weights and its predictions on `data`."""
+    import sklearn
+    from sklearn.ensemble._forest import BaseForest
+    from sklearn.tree import BaseDecisionTree
+
+    name, forest = type(model).__name__, isinstance(model, BaseForest)
+    if not (forest or isinstance(model, BaseDecisionTree)):
+        raise DataError(f"cannot audit a {name}: give the tree or random forest inside it")
+    if not hasattr(model, "estimators_" if forest else "tree_"):
+        raise DataError(f"the {name} is not fitted")
+    if model.n_outputs_ != 1:
+        raise DataError(f"the {name} has {model.n_outputs_} targets; the audit takes one")
+    names = getattr(model, "feature_names_in_", None)
+    classes = tuple(model.classes_.tolist()) if hasattr(model, "classes_") else None
+    shell = Fitted(
+        nodes=(),
+        profile=SKLEARN,
+        library=f"scikit-learn {sklearn.__version__}",
+        features=model.n_features_in_ if names is None else tuple(names),
+        classes=classes,
+    )
+    table = read(data, shell, SKLEARN, "gini")
+    X = np.array([column.keys for column in table.seen], np.float32).T
+    members = model.estimators_ if forest else [model]
+    return [
+        evolve(
+            shell,
+            nodes=_nodes(member.tree_, classes),
+            options=_options(member, classes is None),
+            weights=weights,
+            predictions=_predictions(member, X, classes if forest else None),
+            unsupported=_unsupported(member),
+        )
+        for member, weights in zip(members, _weights(model, forest, data, table), strict=True)
+    ]
+
+
+def _nodes(tree: Any, classes: tuple[Any, ...] | None) -> tuple[Claim, ...]:
+    def claim(
+        left: int, right: int, j: int, t: float, nan_left: int, n: int, w: float, value: list[float]
+    ) -> Claim:
+        question, children = None, ()
+        if left >= 0:
+            question = Question(j, None if t == math.inf else t, "<=", None, 1 - nan_left)
+        children = (left, right) if question else ()  # type: ignore[assignment]
+        if not all(map(math.isfinite, value)):
+            return Claim(question, children, str(value[0]), n, w)
+        if classes is None:
+            return Claim(question, children, value[0], n, w)
+        mode = None if question else classes[value.index(max(value))]
+        return Claim(question, children, mode, n, w, None, dict(zip(classes, value, strict=True)))
+
+    arrays = (
+        *(tree.children_left, tree.children_right, tree.feature, tree.threshold),
+        *(tree.missing_go_to_left, tree.n_node_samples, tree.weighted_n_node_samples),
+        tree.value[:, 0],
+    )
+    claims = list(map(claim, *(array.tolist() for array in arrays)))
+    # A subtree that was cut off in place leaves its nodes behind in the arrays.
+    kept = sorted(preorder(claims))
+    if len(kept) == len(claims):
+        return tuple(claims)
+    number = {old: new for new, old in enumerate(kept)}
+    return tuple(
+        evolve(claims[i], children=tuple(number[c] for c in claims[i].children)) for i in kept
+    )
+
+
+def _options(tree: Any, numeric: bool) -> dict[str, Any]:
+    fallback = "squared_error" if numeric else "gini"
+    options = {
+        "criterion": _CRITERIA.get(str(tree.criterion), fallback),
+        "max_depth": tree.max_depth and int(tree.max_depth),
+        "min_weight_fraction": rational(tree.min_weight_fraction_leaf),
+        "min_gain": rational(tree.min_impurity_decrease),
+        "max_leaves": tree.max_leaf_nodes and int(tree.max_leaf_nodes),
+        "max_features": None if tree.max_features is None else int(tree.max_features_),
+        "alpha": rational(tree.ccp_alpha) or None,
+    }
+    for name, size in ("min_split", tree.min_samples_split), ("min_leaf", tree.min_samples_leaf):
+        options[name if isinstance(size, Integral) else f"{name}_fraction"] = rational(size)
+    return options
+
+
+def _unsupported(tree: Any) -> str | None:
+    # For one target, Friedman's score is the fall in squared error, so it picks the same splits.
+    friedman = tree.criterion == "friedman_mse" and not (
+        tree.min_impurity_decrease or tree.max_leaf_nodes
+    )
+    if str(tree.criterion) not in _CRITERIA and not friedman:
+        name = tree.criterion if isinstance(tree.criterion, str) else type(tree.criterion).__name__
+        return f"the criterion is {name}"
+    if tree.splitter != "best":
+        return "the splitter draws thresholds at random"
+    if tree.monotonic_cst is not None and np.any(tree.monotonic_cst):
+        return "monotonic constraints rule out splits and clip values"
+    return None
+
+
+def _predictions(tree: Any, X: Any, classes: tuple[Any, ...] | None) -> list[Any]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "X does not have valid feature names")
+        predicted = tree.predict(X).tolist()
+    if classes is not None:
+        return [classes[int(i)] for i in predicted]
+    return [str(y) if isinstance(y, float) and not math.isfinite(y) else y for y in predicted]
+
+
+def _weights(model: Any, forest: bool, data: Dataset, table: Table) -> list[Any]:
+    """Each tree's row weights, or None where they are the table's."""
+    from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
+
+    choice = getattr(model, "class_weight", None)
+    given = doubles(data.weight_column) if data.weight_column else None
+    if choice is not None:
+        labels = {table.class_of(label): label for label in model.classes_.tolist()}
+        if labels.keys() != set(range(len(table.outcomes))):
+            raise WrongDataError("its classes are not the model's")
+        y = np.array([labels[i] for i in table.targets.tolist()], model.classes_.dtype)
+    if forest and model.bootstrap:
+        if model._n_samples != len(data):
+            raise WrongDataError(f"it has {len(data)} rows, not {model._n_samples}")
+        # The given weights and class weights have already set each row's chance of being drawn.
+        return [
+            np.bincount(drawn, minlength=len(data))
+            * (compute_sample_weight("balanced", y, indices=drawn) if subsample else 1.0)
+            for subsample in [choice == "balanced_subsample"]
+            for drawn in model.estimators_samples_
+        ]
+    weights = None
+    if choice is not None:
+        if forest and isinstance(choice, str):
+            each = compute_class_weight(
+                "balanced", classes=model.classes_, y=y, sample_weight=given
+            )
+            choice = dict(zip(model.classes_, each, strict=True))
+        weights = compute_sample_weight(choice, y) * (1.0 if given is None else given)
+    return [weights] * (len(model.estimators_) if forest else 1)

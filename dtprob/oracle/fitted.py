@@ -1,0 +1,129 @@
+"""What a library claims: a fitted tree in neutral terms, and the options that it was grown with."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from attrs import field, frozen
+
+from dtprob.exact import Bits, Rational
+from dtprob.probability import Value
+
+if TYPE_CHECKING:
+    from dtprob.oracle.profiles import Profile
+
+Amount: TypeAlias = float | Rational
+Label: TypeAlias = float | Value
+
+SHARE = "share"
+"""A missing value goes down every branch in part."""
+
+STAY = "stay"
+"""A missing value goes no further, and gets the node's own prediction."""
+
+
+@frozen(kw_only=True)
+class Options:
+    """The settings of one fit. A profile says how its library reads them.
+
+    With no `criterion`, it is Gini for classes and squared error for other targets.
+    """
+
+    criterion: str | None = None
+    max_depth: int | None = None
+    min_split: Rational = 0
+    min_leaf: Rational = 0
+    min_split_fraction: Rational = 0
+    """As `min_split`, but a part of the table's rows, rounded up."""
+    min_leaf_fraction: Rational = 0
+    min_weight_fraction: Rational = 0
+    """The part of the total weight that each side of a split needs."""
+    min_gain: Rational | Bits = 0
+    max_leaves: int | None = None
+    """Growth is best first, and ends at this many leaves."""
+    max_features: int | None = None
+    """Each node draws this many features at random."""
+    alpha: Rational | Bits | None = None
+    """The price of a leaf in cost-complexity pruning, or None for no such pruning."""
+    pruning_loss: str = "impurity"
+    confidence: Rational | None = None
+    """The confidence of C4.5's error-based pruning, or None for no such pruning."""
+    subtree_raising: bool = True
+
+
+@frozen
+class Question:
+    """A node's test. `feature` is a column's name or position.
+
+    With a `threshold`, rows for which `x operator threshold` holds take branch 0. With `groups`,
+    branch i takes the categories in `groups[i]`. With neither, any value takes branch 0. A row
+    that this leaves open tries each of the `surrogates`, and then goes where `missing` says.
+    """
+
+    feature: str | int
+    threshold: Amount | None = None
+    operator: str = "<="
+    groups: tuple[tuple[Label, ...], ...] | None = None
+    missing: int | str | None = None
+    surrogates: tuple[Question, ...] = ()
+
+    @property
+    def n_branches(self) -> int:
+        """How many branches it has."""
+        return 2 if self.groups is None else len(self.groups)
+
+
+@frozen
+class Claim:
+    """One node, with whatever the library records about it. Anything left as None is not checked."""
+
+    question: Question | None = None
+    children: tuple[int, ...] = ()
+    prediction: Label | None = None
+    rows: int | None = None
+    weight: Amount | None = None
+    counts: Mapping[Label, Amount] | None = None
+    probabilities: Mapping[Label, Amount] | None = None
+
+
+@frozen(kw_only=True, repr=False)
+class Fitted:
+    """A tree from any library. Node 0 is the root.
+
+    >>> Fitted(nodes=(Claim(prediction="a"),))
+    <Fitted tree of 1 nodes>
+    """
+
+    nodes: tuple[Claim, ...]
+    profile: Profile | None = None
+    library: str | None = None
+    """The library and version that made the tree."""
+    options: Mapping[str, Any] = field(factory=dict)
+    """The fields of `Options` that differ from the profile's defaults."""
+    features: tuple[str, ...] | int | None = None
+    """The names of the features, or just their number. By default, all of the table's."""
+    categorical: Mapping[str, Sequence[Label]] | None = None
+    """The features taken as categories, with any declared values. By default, as in the table."""
+    classes: tuple[Label, ...] | None = None
+    weights: Sequence[Amount] | None = None
+    """Each row's weight, if the library changed it, as class weights and bootstraps do."""
+    predictions: Sequence[Label | None] | None = None
+    """What the library's own predict gives for each training row."""
+    grown: tuple[Claim, ...] | None = None
+    """The tree before pruning. It is not trusted: it only tells which legal tie was taken."""
+    unsupported: str | None = None
+    """Why the choice of splits cannot be judged, if it cannot."""
+
+    def __repr__(self) -> str:
+        source = f" from {self.library}" if self.library else ""
+        return f"<Fitted tree of {len(self.nodes)} nodes{source}>"
+
+
+def preorder(nodes: Sequence[Claim]) -> list[int]:
+    """The nodes' numbers, each before its children."""
+    order, stack = [], [0]
+    while stack:
+        order.append(i := stack.pop())
+        stack += nodes[i].children[::-1]
+    return order
