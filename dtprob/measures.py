@@ -125,10 +125,14 @@ def _as_dataset(table: Iterable[Iterable[Number]]) -> Dataset:
         raise DataError("a count table has one row of class counts for each value") from None
     if len({len(row) for row in rows}) > 1:
         raise DataError("the rows of the count table differ in length")
-    cells = [(a, y, weight) for a, row in enumerate(rows) for y, weight in enumerate(row)]
-    return Dataset.from_arrays(
-        [[a] for a, _, _ in cells], [y for _, y, _ in cells], [weight for *_, weight in cells]
-    )
+    cells = [(a, y, count) for a, row in enumerate(rows) for y, count in enumerate(row)]
+    for a, _, count in cells:
+        if rational(count, f"row {a} of the count table") < 0:
+            raise DataError(f"row {a} of the count table has a negative count")
+    if not any(count for *_, count in cells):
+        raise DataError("the count table is empty")
+    values, labels, counts = zip(*cells, strict=True)
+    return Dataset.from_arrays({"feature": values}, labels, counts)
 
 
 def _branches(data: Dataset, feature: str | int, grouping: Grouping) -> list[Value | None]:

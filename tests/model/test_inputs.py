@@ -1,0 +1,69 @@
+from datetime import date, datetime
+
+import numpy as np
+import pytest
+
+import dtprob
+from dtprob import DataError, cart
+from tests.support import table
+
+TREE = cart(table("abbc", size=[1, 2, 1, 2], colour=["red", "red", "blue", "blue"], unused=[0] * 4))
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_frame_columns_are_matched_by_name(library):
+    frame = pytest.importorskip(library).DataFrame
+    assert TREE.predict(frame({"id": [7, 8], "colour": ["red", "blue"], "size": [1, 2]})) == [
+        "a",
+        "c",
+    ]
+    with pytest.raises(DataError, match="needs the column 'size'"):
+        TREE.predict(frame({"colour": ["red"], "Size": [1], "unused": [0]}))
+
+
+def test_unnamed_columns_are_matched_by_position():
+    rows = [[1, "red", 0], [2, "blue", 0]]
+    assert TREE.predict(rows) == TREE.predict(np.array(rows)) == ["a", "c"]
+    assert TREE.predict(dtprob.Dataset.from_arrays(rows, [0, 0])) == ["a", "c"]
+    assert TREE.predict([]) == []
+    with pytest.raises(DataError, match="2 columns, but the tree has 3"):
+        TREE.predict([[1, "red"]])
+
+
+def test_default_names_are_matched_by_name_when_given():
+    tree = cart(dtprob.Dataset.from_arrays([[0, 0], [0, 1]], ["a", "b"]))
+    assert tree.predict({"x1": [1], "x0": [0]}) == tree.predict({"p": [0], "q": [1]}) == ["b"]
+    with pytest.raises(DataError, match="3 columns, but the tree has 2"):
+        tree.predict([[5, 0, 1]])
+
+
+def test_text_for_a_number_is_refused_with_its_place():
+    with pytest.raises(DataError, match="row 1, column 'size': 'big' is not a number"):
+        TREE.predict([["1", "red", 0], ["big", "red", 0]])
+
+
+@pytest.mark.parametrize(
+    ("trained", "given"),
+    [
+        (["FALSE", "TRUE"], [False, True]),
+        ([False, True], ["false", "True"]),
+        (["1", "2"], [1, 2.0]),
+    ],
+)
+def test_a_category_is_known_however_its_source_spells_it(trained, given):
+    assert cart(table("ab", x=trained)).predict({"x": given}) == ["a", "b"]
+
+
+def test_an_ambiguous_spelling_is_refused():
+    with pytest.raises(DataError, match="could be the category '01' or '1'"):
+        cart(table("ab", x=["01", "1"])).predict([[1]])
+
+
+def test_dates():
+    tree = cart(table("ab", day=[date(2024, 1, 1), date(2024, 1, 2)]))
+    assert dtprob.to_text(tree).startswith("day <= 2024-01-01 12:00:00: a")
+    assert tree.predict({"day": [datetime(2024, 1, 1, 12), datetime(2024, 1, 1, 13)]}) == ["a", "b"]
+    assert tree.predict({"day": ["2023-05-05", "2025-05-05"]}) == ["a", "b"]
+    assert tree.predict({"day": np.array(["2023", "2025"], "datetime64[ns]")}) == ["a", "b"]
+    with pytest.raises(DataError, match="not a date"):
+        tree.predict([[20240101]])
