@@ -56,7 +56,8 @@ def _fields(day: str, order: str) -> dict[str, str] | None:
 
 def resembles_date(text: str) -> bool:
     """Whether the text has the shape of a date, be there such a day or not."""
-    return 6 <= len(text) <= 80 and _fields(_split(text)[0], "dmy") is not None
+    could_be = 6 <= len(text) <= 80 and (text[0].isdigit() or text[:3].lower() in _MONTH)
+    return could_be and _fields(_split(text)[0], "dmy") is not None
 
 
 def _year(text: str) -> int:

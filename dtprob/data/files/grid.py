@@ -38,11 +38,17 @@ def library(module: str, package: str, what: str) -> ModuleType:
 
 def tidy(text: str) -> str:
     """A cell without padding, and with accents composed, so that what looks alike is equal."""
-    return text.strip(" \t\n\r\0") if text.isascii() else _tidy_unicode(text)
-
-
-def _tidy_unicode(text: str) -> str:
     return unicodedata.normalize("NFC", text.strip(_PADDING))
+
+
+def _tidy_all(texts: Collection[str]) -> list[str]:
+    joined = "".join(texts)
+    return list(map(str.strip if joined.isascii() and "\0" not in joined else tidy, texts))
+
+
+def double_text(x: float) -> str:
+    """A stored double as its shortest decimal, and NaN as an empty cell."""
+    return "" if x != x else repr(x).removesuffix(".0")
 
 
 @frozen(eq=False)
@@ -51,6 +57,7 @@ class TextColumn:
 
     name: str
     cells: NDArray[Any]
+    """Texts; or doubles, which become texts only if they must."""
     declared: Kind | None = None
     named: bool = True
     """False where the header has a gap, and `name` is only the column's position."""
@@ -109,9 +116,12 @@ class Spellings:
     @staticmethod
     def of(column: TextColumn, rows: Rows, missing: Collection[str]) -> Spellings:
         """The spellings in a column, where the texts in `missing` mean no value."""
+        cells = column.cells.tolist()
+        if column.cells.dtype == np.float64:
+            cells = list(map(double_text, cells))
         first: dict[str, int] = {}
-        firsts = np.fromiter(map(first.setdefault, column.cells.tolist(), count()), np.intp)
-        texts = list(map(tidy, first))
+        firsts = np.fromiter(map(first.setdefault, cells, count()), np.intp)
+        texts = _tidy_all(first)
         present = [text not in missing for text in texts]
         starts = np.fromiter(compress(first.values(), present), np.intp)
         code = np.full(len(rows), -1, np.intp)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import numpy as np
 from attrs import evolve, frozen
 
 from dtprob.data.column import Column, Kind
@@ -40,6 +41,9 @@ class Reader:
             )
         if kind is None and source.name in self.options.numeric:
             kind = Kind.NUMERIC
+        doubles = source.cells.dtype == np.float64 and kind in (None, Kind.NUMERIC)
+        if doubles and not self.options.missing and not np.isinf(source.cells).any():
+            return Column(source.name, Kind.NUMERIC, source.cells)
         spellings = self._spellings(source)
         match kind or source.declared:
             case Kind.CATEGORICAL:
@@ -152,7 +156,8 @@ class Reader:
     @cached_property
     def _proven(self) -> set[str]:
         """The decimal marks that some column of numbers cannot be read without."""
-        found = [readings(self._spellings(c).texts, DECIMALS).keys() for c in self.grid.columns]
+        typed = (self._spellings(c) for c in self.grid.columns if c.declared is None)
+        found = [set(readings(spellings.texts, DECIMALS)) for spellings in typed]
         return {mark for marks in found if len(marks) == 1 for mark in marks}
 
 

@@ -67,7 +67,7 @@ def _find_header(head: Sequence[Record]) -> Record:
 
     i = next(i for i, size in enumerate(sizes) if size == width or not is_title(i))
     row, cells = head[i]
-    if _is_data(list(map(tidy, cells)), [cells for _, cells in head[i + 1 :]]):
+    if _is_data(list(map(tidy, cells)), [other for _, other in head[i + 1 :] if other != cells]):
         raise DataError(
             f"row {row} looks like data, not column names; pass {option('header_row', row)} if "
             "it does hold the names, another row's number, or 0 if there are no names"

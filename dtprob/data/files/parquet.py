@@ -34,12 +34,12 @@ def read_parquet(data: bytes, options: Options) -> Grid:
 
 
 def _column(arrow: Any, name: str, cells: Any) -> TextColumn:
-    """Arrow writes each value as text that loses nothing: a double as its shortest decimal."""
+    """Arrow writes each value as text that loses nothing."""
     types, stored = arrow.types, cells.type
     if types.is_floating(stored):
-        cells = cells.cast(arrow.float64())
+        return TextColumn(name, cells.cast(arrow.float64()).to_numpy(), Kind.NUMERIC)
     kind = Kind.DATE if types.is_date(stored) or types.is_timestamp(stored) else Kind.CATEGORICAL
-    if types.is_floating(stored) or types.is_integer(stored) or types.is_decimal(stored):
+    if types.is_integer(stored) or types.is_decimal(stored):
         kind = Kind.NUMERIC
     try:
         texts = cells.cast(arrow.large_string()).fill_null("").to_pylist()

@@ -1,4 +1,4 @@
-"""Workbooks: xlsx, xls, xlsb and ods."""
+"""Excel workbooks."""
 
 from collections.abc import Collection
 from datetime import date
@@ -6,7 +6,7 @@ from io import BytesIO
 from typing import Any
 
 from dtprob.data.dates import date_text, to_seconds
-from dtprob.data.files.grid import Grid, library
+from dtprob.data.files.grid import Grid, double_text, library
 from dtprob.data.files.layout import arrange
 from dtprob.data.files.options import Options, option
 from dtprob.errors import DataError, unknown
@@ -18,13 +18,11 @@ def read_sheet(data: bytes, options: Options, features: Collection[str]) -> Grid
     try:
         sheet = _choose(calamine, calamine.load_workbook(BytesIO(data)), options.sheet)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    except calamine.MergedCellsNotSupported:
+        raise DataError("an OpenDocument sheet cannot be read; save it as xlsx or CSV") from None
     except calamine.CalamineError as error:
         raise DataError(f"not a readable workbook: {' '.join(str(error).split())}") from None
-    try:
-        merged = sheet.merged_cell_ranges
-    except calamine.MergedCellsNotSupported:
-        merged = []
-    for (top, left), (bottom, _) in merged:  # a cell merged downwards speaks for each of its rows
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:  # such a cell is in each of its rows
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     decimal = options.decimal or "."
@@ -37,9 +35,9 @@ def _choose(calamine: Any, book: Any, name: str | None) -> Any:
     if name is not None:
         if name not in book.sheet_names:
             raise unknown("sheet", name, book.sheet_names)
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=True)
     sheets = [
-        book.get_sheet_by_name(about.name)
+        book.get_sheet_by_name(about.name, load_merged_cells=True)
         for about in book.sheets_metadata
         if about.typ == calamine.SheetTypeEnum.WorkSheet
         and about.visible == calamine.SheetVisibleEnum.Visible
@@ -62,7 +60,7 @@ def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0").replace(".", decimal)
+        return double_text(cell).replace(".", decimal)
     if isinstance(cell, date):
         return date_text(to_seconds(cell))
     return str(getattr(cell, "value", cell))  # an error has its text in `value`

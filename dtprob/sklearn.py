@@ -1,0 +1,286 @@
+"""ID3, C4.5 and CART as scikit-learn estimators. The tree is exact; only the answers are floats."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar, Self
+
+import narwhals as nw
+import numpy as np
+from attrs import evolve
+from numpy.typing import NDArray
+
+from dtprob.data import Dataset, Kind
+from dtprob.data.arrays import split_table
+from dtprob.data.cells import place, to_column
+from dtprob.errors import DataError, unknown
+from dtprob.exact import Number
+from dtprob.learn.learners import c45, cart, id3
+from dtprob.learn.pruning import _split_gains, prune
+from dtprob.model import Branch, Tree
+from dtprob.probability import Distribution
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+except ImportError as error:
+    raise ImportError(
+        "dtprob.sklearn needs scikit-learn 1.6 or later: pip install 'dtprob[sklearn]'"
+    ) from error
+
+__all__ = ["C45Classifier", "CARTClassifier", "CARTRegressor", "ID3Classifier"]
+
+Floats = NDArray[np.float64]
+
+
+class _Estimator(BaseEstimator):  # type: ignore[misc]
+    """What the four share. A subclass says how to `_grow` a tree and to read its `_targets`."""
+
+    categorical: Iterable[str | int]
+    _grow: Callable[[Dataset], Tree]
+    _targets: Callable[[NDArray[Any]], NDArray[Any]]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "tree_")
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Grow `tree_`. A weight of 3 is the same as three copies of the row."""
+        self.__dict__.pop("tree_", None)  # a failure must not leave the old tree with new classes
+        X = self._checked(X, y=y, reset=True)
+        targets = self._targets(_one_per_row(y))
+        weights = _weights(sample_weight, len(targets))
+        categorical = () if self.categorical is None else self.categorical
+        data = Dataset.from_arrays(X, targets, weights, categorical)
+        if isinstance(name := getattr(y, "name", None), str) and name not in ("", *data.names):
+            data = evolve(data, target=evolve(data.target, name=name))
+        self.tree_ = self._grow(data)
+        return self
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the fall in impurity over all splits; zeros if there is none."""
+        check_is_fitted(self)
+        gains = _split_gains(self.tree_, "impurity")
+        parts: dict[str, list[float]] = {feature.name: [] for feature in self.tree_.features}
+        if largest := max(gains.values(), default=0):  # scaled while exact, or floats may overflow
+            for node in self.tree_.nodes():
+                if isinstance(node, Branch):
+                    parts[node.split.feature].append(float(gains[id(node)] / largest))
+        sums = [math.fsum(part) for part in parts.values()]
+        return np.array(sums, np.float64) / (math.fsum(sums) or 1)
+
+    def _checked(self, X: Any, **how: Any) -> Any:
+        """`X` after scikit-learn's checks, but without its conversion of every cell to one type."""
+        if not nw.dependencies.is_into_dataframe(X):
+            cells = np.array(X, object) if isinstance(X, (list, tuple)) else X
+            array = check_array(
+                cells, accept_sparse=True, dtype=None, ensure_all_finite=False, estimator=self
+            )
+            X = X if np.ma.isMaskedArray(X) else array
+        validate_data(self, X, skip_check_array=True, **how)
+        return X
+
+    def _per_row(self, X: Any, answer: Callable[[Distribution], Any]) -> list[Any]:
+        """The `answer` for each row's distribution, worked out once for each cell of the tree."""
+        check_is_fitted(self)
+        raws, _ = split_table(self._checked(X, reset=False))
+        columns = {f.name: raw.cells for f, raw in zip(self.tree_.features, raws, strict=True)}
+        found = self.tree_.predict_proba(columns)
+        answers = {key: answer(d) for key, d in {id(d): d for d in found}.items()}
+        return [answers[id(d)] for d in found]
+
+
+def _one_per_row(y: Any) -> NDArray[Any]:
+    targets: NDArray[Any] = column_or_1d(np.asarray(y), warn=True)
+    if (missing := np.isnan(to_column("y", targets, categorical=True).keys)).any():
+        raise DataError(f"{place('y', int(missing.argmax()))}: the target is missing (NaN)")
+    return targets
+
+
+def _weights(sample_weight: Any, n_rows: int) -> Any:
+    if sample_weight is None:
+        return None
+    weights = np.full(n_rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
+    if not np.asarray(weights, object).astype(bool).any():
+        raise DataError("sample_weight is zero for every row")
+    return weights
+
+
+class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
+    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        return y
+
+    def _positions(self) -> dict[Any, int]:
+        """For each class as the tree holds it, its place in `classes_`."""
+        check_is_fitted(self)
+        labels = to_column("y", self.classes_, categorical=True).values()
+        return {label: i for i, label in enumerate(labels)}
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likeliest class for each row, chosen exactly; among equals, the first."""
+        position = self._positions()
+        return self.classes_[self._per_row(X, lambda d: position[d.mode])]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """For each row and each of `classes_`, the float nearest to its probability."""
+        labels = self._positions()
+        rows = self._per_row(X, lambda d: [float(d[label]) for label in labels])
+        return np.array(rows, np.float64).reshape(-1, len(labels))
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """The natural logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class ID3Classifier(_Classifier):
+    """`dtprob.id3` as an estimator. Every feature is taken as categories.
+
+    >>> ID3Classifier().fit([["red"], ["red"], ["blue"]], [1, 1, 0]).predict([["green"]])
+    array([1])
+    """
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "entropy",
+        min_gain: Number = 0,
+        max_depth: int | None = None,
+        categorical: Iterable[str | int] = (),
+        engine: str = "auto",
+    ) -> None:
+        self.criterion = criterion
+        self.min_gain = min_gain
+        self.max_depth = max_depth
+        self.categorical = categorical
+        self.engine = engine
+
+    def _grow(self, data: Dataset) -> Tree:
+        return id3(
+            data, self.criterion, self.min_gain, max_depth=self.max_depth, engine=self.engine
+        )
+
+
+class C45Classifier(_Classifier):
+    """`dtprob.c45` as an estimator. `rules` may set any other field of `dtprob.C45Rules`.
+
+    >>> C45Classifier().fit([[1], [2], [3], [4]], list("aabb")).tree_.root.split.threshold
+    Fraction(2, 1)
+    """
+
+    def __init__(
+        self,
+        *,
+        confidence: Number = 0.25,
+        min_leaf: Number = 2,
+        prune: bool = True,
+        max_depth: int | None = None,
+        rules: Mapping[str, Any] | None = None,
+        categorical: Iterable[str | int] = (),
+        engine: str = "auto",
+    ) -> None:
+        self.confidence = confidence
+        self.min_leaf = min_leaf
+        self.prune = prune
+        self.max_depth = max_depth
+        self.rules = rules
+        self.categorical = categorical
+        self.engine = engine
+
+    def _grow(self, data: Dataset) -> Tree:
+        names = ("confidence", "min_leaf", "prune", "max_depth", "engine")
+        return c45(data, **{name: getattr(self, name) for name in names}, **(self.rules or {}))
+
+
+class _CART(_Estimator):
+    _criteria: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        max_depth: int | None = None,
+        min_split: Number = 0,
+        min_leaf: Number = 0,
+        min_gain: Number = 0,
+        ccp_alpha: Number = 0,
+        categorical: Iterable[str | int] = (),
+        engine: str = "auto",
+    ) -> None:
+        self.criterion = criterion
+        self.max_depth = max_depth
+        self.min_split = min_split
+        self.min_leaf = min_leaf
+        self.min_gain = min_gain
+        self.ccp_alpha = ccp_alpha
+        self.categorical = categorical
+        self.engine = engine
+
+    def _grow(self, data: Dataset) -> Tree:
+        if self.criterion not in self._criteria:
+            raise unknown("criterion", self.criterion, self._criteria)
+        limits = self.max_depth, self.min_split, self.min_leaf, self.min_gain
+        tree = cart(data, self.criterion, *limits, engine=self.engine)
+        # As in scikit-learn, 0 means no pruning, not even of splits that gain nothing.
+        return tree if self.ccp_alpha == 0 else prune(tree, self.ccp_alpha)
+
+
+class CARTClassifier(_CART, _Classifier):
+    """`dtprob.cart` by "gini" or "entropy", then `dtprob.prune` if `ccp_alpha` is above 0.
+
+    >>> CARTClassifier().fit([[0.1], [0.2]], ["a", "b"]).tree_.root.split.threshold
+    Fraction(3, 20)
+    """
+
+    _criteria = ("gini", "entropy")
+
+
+class CARTRegressor(RegressorMixin, _CART):  # type: ignore[misc]
+    """`dtprob.cart` by "squared_error" or "absolute_error", pruned if `ccp_alpha` is above 0.
+
+    >>> CARTRegressor().fit([[0], [0], [1]], [0.1, 0.2, 5]).predict([[0]]).tolist()
+    [0.15]
+    """
+
+    _criteria = ("squared_error", "absolute_error")
+
+    # scikit-learn reads the defaults from the signature, and `criterion` has another here.
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        max_depth: int | None = None,
+        min_split: Number = 0,
+        min_leaf: Number = 0,
+        min_gain: Number = 0,
+        ccp_alpha: Number = 0,
+        categorical: Iterable[str | int] = (),
+        engine: str = "auto",
+    ) -> None:
+        super().__init__(
+            criterion=criterion,
+            max_depth=max_depth,
+            min_split=min_split,
+            min_leaf=min_leaf,
+            min_gain=min_gain,
+            ccp_alpha=ccp_alpha,
+            categorical=categorical,
+            engine=engine,
+        )
+
+    def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
+        numbers = y.astype(int) if y.dtype == bool else y
+        if to_column("y", numbers).kind is not Kind.NUMERIC:
+            raise DataError(f"{place('y', 0)}: a regressor needs numbers, not {str(y[0])!r}")
+        return numbers
+
+    def predict(self, X: Any) -> Floats:
+        """For each row, the float nearest to its cell's mean, or median under absolute error."""
+        return np.array(self._per_row(X, lambda d: float(self.tree_.prediction(d))), np.float64)

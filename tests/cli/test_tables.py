@@ -1,0 +1,94 @@
+from fractions import Fraction
+
+import click
+import pytest
+from attrs import fields_dict
+from click.testing import CliRunner
+
+import dtprob
+from dtprob import Feature, Kind
+from dtprob.cli import main
+from dtprob.cli.tables import file_options, load_columns, load_table
+from dtprob.data.files.options import Options
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def save(content, name="table.csv"):
+        (tmp_path / name).write_text(content, "utf-8")
+        return name
+
+    return save
+
+
+def run(*arguments, stdin=None):
+    return CliRunner().invoke(main, arguments, input=stdin)
+
+
+def test_a_table_is_a_bundled_name_or_a_file_or_standard_input(saved):
+    weather = dtprob.datasets.path("weather").read_text("utf-8")
+    expected = run("fit", "weather").stdout
+    assert "outlook = overcast" in expected
+    assert run("fit", saved(weather)).stdout == expected
+    assert run("fit", "-", stdin=weather.encode("utf-16")).stdout == expected
+    assert len(load_table(saved("x,y\n1,a\n", "weather"))) == 1
+
+
+def test_a_mistyped_bundled_name(saved):
+    result = run("fit", "wether")
+    assert (result.exit_code, "did you mean 'weather'?" in result.stderr) == (2, True)
+
+
+def test_every_reading_option_is_on_the_command_line():
+    command = click.command()(file_options(lambda **_: None))
+    assert {parameter.name for parameter in command.params} == set(fields_dict(Options))
+
+
+def test_the_option_in_a_message_settles_it(saved):
+    table = saved("x,y\n01/02/2024,a\n01/04/2024,b\n")
+    refused = run("fit", table)
+    assert (refused.exit_code, len(refused.stderr.splitlines())) == (2, 1)
+    assert "table.csv: row 2, column 'x'" in refused.stderr
+    assert "(--date-order mdy)" in refused.stderr
+    assert "x <= 2024-01-03" in run("fit", table, "--date-order", "mdy", "--algorithm=cart").stdout
+
+
+def test_columns_take_the_kind_that_the_tree_knows(saved):
+    table = saved("code,n,day,junk,y\n007,01,,1,\n1,2.5,?,oops,\n")
+    features = [Feature("n", Kind.NUMERIC), Feature("code", Kind.CATEGORICAL)]
+    columns = load_columns(table, [*features, Feature("day", Kind.DATE)])
+    assert [(column.kind, column.values()) for column in columns] == [
+        (Kind.NUMERIC, [1, Fraction(5, 2)]),
+        (Kind.CATEGORICAL, ["007", "1"]),
+        (Kind.DATE, [None, None]),
+    ]
+
+
+@pytest.mark.parametrize("codes", [("007", "7"), ("8", "7"), ("x", "7"), ("0,5", "1,5")])
+def test_a_category_is_recognised_on_its_own(saved, codes):
+    training = saved("code;y\n{0};a\n{0};a\n{1};b\n".format(*codes))
+    tree = dtprob.id3(load_table(training, categorical=["code"]))
+    for code, label in zip(codes, "ab", strict=True):
+        new = saved(f"id;code\n1;{code}\n")
+        assert tree.predict_proba(load_columns(new, tree.features))[0][label] == 1
+
+
+def test_a_row_of_empty_cells_counts_only_among_features_alone(saved):
+    x, table = [Feature("x", Kind.NUMERIC)], saved("x,z\n1,2\n,\n\n3,4\n")
+    assert load_columns(table, x, untested=["z"])[0].values() == [1, None, 3]
+    assert load_columns(table, x)[0].values() == [1, 3]
+
+
+def test_a_lone_leaf_still_learns_the_number_of_rows():
+    assert len(load_columns("weather", [])[0]) == 14
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("size\nbig\n", "row 2, column 'size': 'big' is not a number"), ("Size\n1\n", "did you mean")],
+)
+def test_columns_that_do_not_fit_the_tree(saved, content, message):
+    with pytest.raises(dtprob.DataError, match=message):
+        load_columns(saved(content), [Feature("size", Kind.NUMERIC)])
