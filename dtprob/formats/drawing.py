@@ -11,6 +11,7 @@ from attrs import frozen
 
 from dtprob.errors import LimitError
 from dtprob.formats.folding import Shown, fold_for_drawing
+from dtprob.formats.wrapping import wrap
 
 T = TypeVar("T")
 
@@ -58,13 +59,7 @@ def visible(text: str) -> str:
 
 
 def _wrapped(text: str) -> list[str]:
-    from rich.console import Console
-    from rich.text import Text
-
-    text = visible(text)
-    if 2 * len(text) <= _WRAP:
-        return [text]
-    lines = [line.plain for line in Text(text).wrap(Console(), _WRAP)]
+    lines = wrap(visible(text), _WRAP)
     if len(lines) > _MAX_LINES:
         lines[_MAX_LINES - 1 :] = [f"… and {len(lines) - _MAX_LINES + 1:,} more lines"]
     return lines

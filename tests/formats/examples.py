@@ -1,6 +1,7 @@
 """Trees and texts that every format must cope with."""
 
 from fractions import Fraction
+from xml.etree import ElementTree
 
 from dtprob import Branch, Distribution, Feature, Kind, Leaf, Threshold, Tree
 
@@ -20,6 +21,12 @@ ODD_TEXTS = [
     "no\xa0break",
     "色泽",
 ]
+
+
+def texts(svg):
+    """Each line of text in a picture."""
+    elements = ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")
+    return [element.text.replace("\xa0", " ").strip() for element in elements]
 
 
 def chain(depth, missing=1):

@@ -168,12 +168,13 @@ def test_decimals_nearly_halfway_between_doubles(db):
     assert list(db.execute(query).fetchone()) == [float(x) for x in hard]
 
 
-def test_duckdb_nan_is_missing_and_float32_is_widened():
+def test_duckdbs_own_kinds_of_number():
     db = pytest.importorskip("duckdb").connect()
     sql = to_sql(dtprob.cart(table("aab", x=[0, 0, 0.2])))
-    cells = ["'NaN'::DOUBLE", "0.1::FLOAT", "0.1::DOUBLE", "0.1::DECIMAL(9, 3)"]
+    cells = ["'NaN'::DOUBLE", "0.1::FLOAT", "0.1::DOUBLE", "0.1::DECIMAL(18, 3)"]
+    cells.append("0.10000000000000000001")  # a DECIMAL that no double can tell from 0.1
     found = [db.execute(f"SELECT {sql} FROM (SELECT {cell} AS x)").fetchone()[0] for cell in cells]
-    assert found == ["a", "b", "a", "a"]  # as a float32, 0.1 is 0.10000000149
+    assert found == ["a", "b", "a", "a", None]  # as a float32, 0.1 is 0.10000000149
 
 
 @pytest.mark.parametrize("learn", [dtprob.cart, dtprob.id3])
@@ -208,7 +209,7 @@ def test_classes_keep_their_values(db, y):
     assert run(db, sql, {"true": "TEXT"}, [["p"], ["q"]]) == y
 
 
-@pytest.mark.parametrize("name", ["size", "大小"])
+@pytest.mark.parametrize("name", ["size", "大小", "2020-01-01"])
 @pytest.mark.parametrize("cells", [[1, 2], ["p", "q"], [date(2020, 1, 1), date(2021, 1, 1)]])
 def test_an_absent_column_is_not_read_as_a_string(sqlite, name, cells):
     tree = dtprob.cart(table("ab", **{name: cells}))

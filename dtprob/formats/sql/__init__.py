@@ -30,7 +30,7 @@ def to_sql(tree: Tree, *, missing: str = "exact", table: str | None = None) -> s
     >>> import dtprob
     >>> print(to_sql(dtprob.cart(dtprob.Dataset.from_arrays({"x": [1, 3, 5]}, ["a", "b", "b"]))))
     CASE
-      WHEN typeof("x") = 'text' THEN NULL /* absent or of the wrong type */
+      WHEN typeof("x") = 'text' OR ... THEN NULL /* absent or of the wrong type */
       WHEN "x" <= 2 THEN 'a'
       ELSE 'b'
     END

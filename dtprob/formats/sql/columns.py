@@ -156,10 +156,12 @@ def _column(feature: Feature, categories: Collection[Value], table: str | None) 
     if len(sorts) > 1:
         refuse(f"the categories of {name} mix text and numbers")
     if feature.kind is Kind.DATE:
-        return _Dates(name, _not_a_date(name))
-    # These are SQLite's names of types. DuckDB converts between types, or says that it cannot.
+        absent = "" if table else f" OR {_absent(feature.name, ())}"
+        return _Dates(name, _not_a_date(name) + absent)
+    # Types in lower case are SQLite's. DuckDB converts between types, or says that it cannot.
     if sorts != {True}:
-        return _Numbers(name, f"typeof({name}) = 'text'")
+        too_fine = f"typeof({name}) LIKE 'DECIMAL%' AND length(CAST({name} AS TEXT)) > 16"
+        return _Numbers(name, f"typeof({name}) = 'text' OR {too_fine}")
     unfit = f"typeof({name}) IN ('integer', 'real')"
     return SqlColumn(name, unfit if table else f"{unfit} OR {_absent(feature.name, categories)}")
 

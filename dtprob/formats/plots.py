@@ -1,0 +1,239 @@
+"""Plots by matplotlib. Each draws on `ax`, or on a new figure, and returns the axes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, cast
+
+from attrs import frozen
+
+from dtprob.data import Dataset, Kind
+from dtprob.errors import DataError, DtprobError, unknown
+from dtprob.exact import Rational
+from dtprob.formats.colours import NUMBER, OTHER, PALETTE, class_colours, tint
+from dtprob.learn.pruning import pruning_path
+from dtprob.model import Among, Condition, Feature, Threshold, Tree
+from dtprob.model.features import quoted
+from dtprob.model.nodes import flatten
+from dtprob.probability import Distribution, Value, information, sort_key
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_CHINESE_FONTS = (
+    *("Noto Sans CJK SC", "Noto Sans CJK JP", "Noto Sans SC", "Source Han Sans SC"),
+    *("Microsoft YaHei", "SimHei", "PingFang SC", "Hiragino Sans GB", "Arial Unicode MS"),
+    "WenQuanYi Zen Hei",
+)
+_DAY = 86400  # matplotlib counts dates in days since 1970
+_STRONGEST = 0.6  # a certain cell stays lighter than the points on it
+
+
+def _axes(ax: Axes | None) -> Axes:
+    if ax is not None:
+        return ax
+    try:
+        from matplotlib import pyplot
+    except ImportError:
+        raise DtprobError("plots need matplotlib: pip install 'dtprob[plot]'") from None
+    return pyplot.subplots(layout="constrained")[1]
+
+
+def _as_text() -> dict[str, Any]:
+    """The properties of a user's text: never read as maths, and with a font for Chinese."""
+    from matplotlib import font_manager, rcParams
+
+    installed = set(font_manager.get_font_names())
+    fonts = [*rcParams["font.family"], *(font for font in _CHINESE_FONTS if font in installed)]
+    return {"parse_math": False, "usetex": False, "fontfamily": fonts}
+
+
+@frozen
+class _Scale:
+    """A feature along one side of a plot. Category i is centred on i."""
+
+    feature: Feature
+    categories: dict[Value, int]
+    low: float
+    high: float
+
+    @staticmethod
+    def of(tree: Tree, feature: Feature, cells: Sequence[Value | None]) -> _Scale:
+        seen = {cell for cell in cells if cell is not None}
+        named = tree.tested.get(feature.name, set())
+        if named or (seen and feature.kind is Kind.CATEGORICAL):
+            values = sorted(seen | named, key=sort_key)
+            return _Scale(feature, {v: i for i, v in enumerate(values)}, -0.5, len(values) - 0.5)
+        splits = (part for part in flatten(tree.root) if isinstance(part, Threshold))
+        seen |= {split.threshold for split in splits if split.feature == feature.name}
+        places = [_Scale(feature, {}, 0, 0).place(value) for value in seen] or [0.0]
+        low, high = min(places), max(places)
+        margin = (high - low) / (20 if cells else 4) or max(1, abs(low) / 10)
+        return _Scale(feature, {}, low - margin, high + margin)
+
+    def place(self, value: Value) -> float:
+        if self.categories:
+            return self.categories[value]
+        return float(cast(Rational, value)) / (_DAY if self.feature.kind is Kind.DATE else 1)
+
+    def spans(self, conditions: Sequence[Condition]) -> list[tuple[float, float]]:
+        """The stretches of this side that a cell covers."""
+        test = next((c for c in conditions if c.feature == self.feature), None)
+        if test is None:
+            return [(self.low, self.high)]
+        if isinstance(test, Among):
+            return [(i - 0.5, i + 0.5) for v, i in self.categories.items() if test.holds(v)]
+        low = self.low if test.low is None else self.place(test.low)
+        high = self.high if test.high is None else self.place(test.high)
+        return [(low, high)] if test.present else []
+
+    def label(self, axis: Any) -> None:
+        axis.set_label_text(quoted(self.feature.name), **_as_text())
+        if self.categories:
+            names = [self.feature.text(value) for value in self.categories]
+            axis.set_ticks(range(len(names)), names, **_as_text())
+        elif self.feature.kind is Kind.DATE:
+            from matplotlib.dates import ConciseDateFormatter
+
+            axis.axis_date()
+            axis.set_major_formatter(ConciseDateFormatter(axis.get_major_locator()))  # type: ignore[no-untyped-call]
+
+
+def _two_features(tree: Tree, names: Sequence[str] | None) -> list[Feature]:
+    known = [feature.name for feature in tree.features]
+    if names is None:
+        names = known if len(known) == 2 else [name for name in known if name in tree.tested]
+    if odd := [name for name in names if name not in known]:
+        raise unknown("feature", odd[0], known)
+    if len(tree.tested) > 2:
+        raise DataError(f"a plot of cells has two features, but the tree tests {len(tree.tested)}")
+    if len(names) != 2 or names[0] == names[1] or not tree.tested.keys() <= set(names):
+        raise DataError("give features=(x, y): two features, with every one that the tree tests")
+    return [tree.feature(name) for name in names]
+
+
+class _Shading:
+    """The colours of cells and points, and the key to them."""
+
+    def __init__(self, tree: Tree, ax: Axes) -> None:
+        from matplotlib.cm import ScalarMappable
+        from matplotlib.colors import LinearSegmentedColormap, Normalize
+        from matplotlib.patches import Patch
+
+        d = tree.root.distribution
+        self.tree = tree
+        self.classes = class_colours(d) if tree.is_classifier else {}
+        ends, limits, label = ["white", NUMBER], (0.0, 1.0), quoted(tree.target)
+        if not tree.is_classifier:
+            limits = float(d.numbers[0]), float(d.numbers[-1])
+        elif len(d) == 2:
+            first, second = (tint(colour, _STRONGEST) for colour in self.classes.values())
+            ends, label = [first, "white", second], f"P({label} = {quoted(d.outcomes[1])})"
+        else:
+            ends, label = ["white", tint("#000000", _STRONGEST)], "P(the predicted class)"
+        self.scale: Any = ScalarMappable(
+            Normalize(*limits), LinearSegmentedColormap.from_list("", ends)
+        )
+        ax.figure.colorbar(self.scale, ax=ax).set_label(label, **_as_text())
+        if self.classes:
+            keys = [Patch(color=colour) for colour in self.classes.values()]
+            where: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 4}
+            legend = ax.legend(keys, ["class"] * len(keys), frameon=False, **where)
+            for text, y in zip(legend.get_texts(), self.classes, strict=True):
+                text.set(text=quoted(y), **_as_text())
+
+    def cell(self, d: Distribution) -> Any:
+        outcomes = self.tree.root.distribution.outcomes
+        if not self.classes:
+            return self.point(self.tree.prediction(d))
+        if len(outcomes) == 2:
+            return self.scale.cmap(float(d[outcomes[1]]))
+        return tint(self.classes.get(d.mode, OTHER), _STRONGEST * float(d[d.mode]))
+
+    def point(self, y: Value) -> Any:
+        if self.classes:
+            return self.classes.get(y, OTHER)
+        return self.scale.cmap(self.scale.norm(float(cast(Rational, y))))
+
+
+def plot_cells(
+    tree: Tree,
+    data: Dataset | None = None,
+    *,
+    features: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The cells of a tree on two features, shaded by probability, or by the number predicted.
+
+    Rows of `data` that have both features are drawn as points. `features` names the two sides.
+    """
+    pair = _two_features(tree, features)
+    columns: dict[str, list[Value | None]] = {feature.name: [] for feature in pair}
+    if data is not None:
+        data = data.without_zero_weights()
+        columns = {name: data.column(name).values() for name in columns}
+        columns |= {name: column.values() for name, column in tree.columns(data)[0].items()}
+    x, y = (_Scale.of(tree, feature, columns[feature.name]) for feature in pair)
+    ax = _axes(ax)
+    from matplotlib.patches import Rectangle
+
+    shading = _Shading(tree, ax)
+    for cell in tree.cells():
+        style = {"facecolor": shading.cell(cell.distribution), "edgecolor": "#52606d", "lw": 0.6}
+        for left, right in x.spans(cell.conditions):
+            for bottom, top in y.spans(cell.conditions):
+                ax.add_artist(Rectangle((left, bottom), right - left, top - bottom, **style))
+    rows = zip(*columns.values(), tree.targets(data) if data else [], strict=True)
+    points = [(x.place(a), y.place(b), t) for a, b, t in rows if a is not None and b is not None]
+    if points:
+        xs, ys, targets = zip(*points, strict=True)
+        colours = [shading.point(target) for target in targets]
+        ax.scatter(xs, ys, s=22, c=colours, edgecolors="#1f2933", linewidths=0.5, zorder=2)
+    ax.set(xlim=(x.low, x.high), ylim=(y.low, y.high))
+    x.label(ax.xaxis)
+    y.label(ax.yaxis)
+    return ax
+
+
+def plot_impurity(*, ax: Axes | None = None) -> Axes:
+    """Entropy, half of it, Gini and the error rate of two classes, against one's probability."""
+    ax = _axes(ax)
+    ps = [Fraction(i, 200) for i in range(201)]
+    ds = [Distribution([p, 1 - p]) for p in ps]
+    entropies = [float(information.entropy(d)) for d in ds]
+    curves = [
+        ("entropy (bits)", entropies, PALETTE[1], "-"),
+        ("entropy / 2", [h / 2 for h in entropies], PALETTE[1], "--"),
+        ("Gini", [float(information.gini(d)) for d in ds], PALETTE[0], "-"),
+        ("error", [float(information.error(d)) for d in ds], PALETTE[2], "-"),
+    ]
+    for name, heights, colour, line in curves:
+        ax.plot([float(p) for p in ps], heights, line, color=colour, label=name)
+    ax.set(xlabel="p", ylabel="impurity", xlim=(0, 1), ylim=(0, 1.05))
+    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    return ax
+
+
+def plot_pruning_path(tree: Tree, loss: str = "impurity", *, ax: Axes | None = None) -> Axes:
+    """The leaves (left) and training loss (right) of the pruned tree, against alpha."""
+    path = pruning_path(tree, loss)
+    ax = _axes(ax)
+    from matplotlib.ticker import MaxNLocator
+
+    alphas = [float(step.alpha) for step in path]
+    alphas.append(1.2 * alphas[-1] or 1)  # the last tree holds from its alpha on
+    curves = [
+        (ax, "leaves", [float(step.n_leaves) for step in path], PALETTE[1]),
+        (ax.twinx(), "training loss per row", [float(step.loss) for step in path], PALETTE[4]),
+    ]
+    for side, name, heights, colour in curves:
+        side.step(alphas, [*heights, heights[-1]], where="post", color=colour)
+        side.plot(alphas[:-1], heights, "o", color=colour, markersize=3)
+        side.set_ylabel(name, color=colour)
+        side.set_ylim(bottom=0)
+    if alphas[-1] > 100 * alphas[1]:  # or most steps would crowd against zero
+        ax.set_xscale("symlog", linthresh=alphas[1])
+    ax.set(xlabel="alpha", xlim=(0, alphas[-1]))
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    return ax

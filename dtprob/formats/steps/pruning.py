@@ -1,0 +1,141 @@
+"""What was taken from a tree after it was grown, and why."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from attrs import evolve
+
+from dtprob.formats.steps.document import Block, Heading, Paragraph
+from dtprob.formats.steps.figures import amount, counted, equation
+from dtprob.formats.steps.nodes import Place, prediction, split_name
+from dtprob.learn.c45_pruning import refill
+from dtprob.learn.error_bound import Tally, estimated_errors, no_worse, tally
+from dtprob.learn.pruning import weakest_links
+from dtprob.learn.recursion import Recursive, unwind
+from dtprob.model import Branch, C45Rules, Leaf, Node, Pruned, Tree
+from dtprob.model.cells import brief
+from dtprob.model.nodes import walk
+from dtprob.search.sample import Sample
+
+Cut = tuple[Branch, Place]
+"""A subtree that became a leaf."""
+
+
+def cuts_between(tree: Tree, before: Node, after: Node) -> list[Cut] | None:
+    """The subtrees of `before` that are leaves in `after`, or None if the two differ otherwise."""
+    found: list[Cut] = []
+    stack = [(before, after, Place({}))]
+    while stack:
+        old, new, place = stack.pop()
+        if isinstance(new, Leaf):
+            if new != Leaf(old.distribution):
+                return None
+            found += [(old, place)] if isinstance(old, Branch) else []
+        elif isinstance(old, Leaf) or old.split != new.split:
+            return None
+        else:
+            below = zip(old.children, new.children, place.below(tree, old.split), strict=True)
+            stack += reversed(list(below))
+    return found
+
+
+def _tallies(root: Node) -> list[Tally]:
+    return [tally(node.distribution) for node in walk(root) if isinstance(node, Leaf)]
+
+
+def _subtree(tree: Tree, node: Branch, place: Place) -> str:
+    leaves = counted(len(_tallies(node)), "leaf", "leaves")
+    return f"At {place}, the split on {split_name(tree, node.split)} ({leaves})"
+
+
+def collapsing(tree: Tree, rules: C45Rules, cuts: list[Cut]) -> Iterator[Block]:
+    """The subtrees that C4.5 drops because they do not lower the training errors."""
+    yield Heading("Collapsing", 2)
+    rule = f"lower the training errors by more than {amount(rules.collapse_slack)}"
+    yield Paragraph(f"A subtree becomes a leaf if it does not {rule}.{' All do.' * (not cuts)}")
+    for node, place in cuts:
+        grown, as_leaf = sum(e for _, e in _tallies(node)), tally(node.distribution)[1]
+        errors = f"Its errors are {brief(grown)}, and a leaf's {brief(as_leaf)}."
+        outcome = prediction(tree, node.distribution)
+        yield Paragraph(
+            f"{_subtree(tree, node, place)} becomes a leaf. {errors} {outcome}", item=True
+        )
+
+
+def error_based(
+    tree: Tree, rules: C45Rules, root: Node, sample: Sample
+) -> tuple[list[Block], Node]:
+    """C4.5's pruning, decision by decision, and the root that it leaves."""
+    confidence = Fraction(rules.confidence)
+    blocks: list[Block] = [
+        Heading("Error-based pruning", 2),
+        Paragraph(
+            "A leaf's errors are estimated as n times the upper limit of its error rate, at "
+            f"confidence {amount(confidence)}. From the leaves up, a simpler tree is taken unless "
+            f"its estimate is higher by more than {amount(rules.prune_slack)}."
+        ),
+    ]
+
+    def estimate(name: str, node: Node) -> str:
+        errors = sum(float(estimated_errors(*leaf, confidence)) for leaf in _tallies(node))
+        return f"E({name}) ≈ {errors:.6f}"
+
+    def wins(simpler: Node, other: Node) -> bool:
+        return no_worse(_tallies(simpler), _tallies(other), confidence, rules.prune_slack)
+
+    def prune(node: Node, place: Place, rows: Sample) -> Recursive[Node]:
+        if isinstance(node, Leaf):
+            return node
+        children = []
+        places, parts = place.below(tree, node.split), rows.partition(node.split)
+        for below in zip(node.children, places, parts, strict=True):
+            children.append((yield prune(*below)))
+        subtree, leaf = Branch(node.split, tuple(children)), rows.leaf()
+        start = _subtree(tree, subtree, place)
+        figures = [estimate("subtree", subtree), estimate("leaf", leaf)]
+        heaviest, raised = max(reversed(children), key=lambda child: child.weight), None
+        if rules.subtree_raising and isinstance(heaviest, Branch):
+            raised = yield refill(heaviest, rows)
+            figures.append(estimate("raised", raised))
+        if wins(leaf, subtree) and wins(leaf, raised or leaf):
+            outcome = prediction(tree, leaf.distribution)
+            blocks.append(Paragraph(f"{start} becomes a leaf. {outcome}", figures, item=True))
+            return leaf
+        if raised and wins(raised, subtree):
+            verdict = (
+                "gives way to its heaviest branch, which takes all its rows and is pruned anew"
+            )
+            blocks.append(Paragraph(f"{start} {verdict}.", figures, item=True))
+            pruned: Node = yield prune(raised, place, rows)
+            return pruned
+        blocks.append(Paragraph(f"{start} stays.", figures, item=True))
+        return subtree
+
+    return blocks, unwind(prune(root, Place({}), sample))
+
+
+def _method(record: Pruned) -> str:
+    if record.method == "reduced_error":
+        return "Reduced-error pruning keeps a subtree only if it does better on held-out rows."
+    return (
+        f"Cost-complexity pruning keeps a subtree only if its {record.loss.replace('_', ' ')} "
+        f"per row falls by more than alpha = {amount(record.alpha)} for each leaf that it adds."
+    )
+
+
+def later_pruning(tree: Tree, before: Node, cuts: list[Cut]) -> Iterator[Block]:
+    """The subtrees that were pruned after the learner had finished."""
+    yield Heading("Pruning", 2)
+    methods = list(dict.fromkeys(map(_method, tree.pruning)))
+    yield Paragraph(" Then: ".join(methods) + " Nothing is removed." * (not cuts))
+    kinds = {(record.method, record.loss) for record in tree.pruning}
+    alphas = {}
+    if len(kinds) == 1 and tree.pruning[0].method == "cost_complexity":
+        alphas = weakest_links(evolve(tree, root=before), tree.pruning[0].loss)[1]
+    for node, place in cuts:
+        text = (
+            f"{_subtree(tree, node, place)} becomes a leaf. {prediction(tree, node.distribution)}"
+        )
+        if alphas:
+            text += " The most that it or any pruning of it saves, for each added leaf, is g."
+        yield Paragraph(text, [equation("g", alphas[id(node)])] if alphas else [], item=True)

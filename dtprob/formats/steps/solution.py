@@ -1,0 +1,176 @@
+"""A whole worked solution. The tree is learned again, so that each reason is the true one."""
+
+import sys
+from collections.abc import Callable, Container, Iterator
+from typing import TypeAlias
+
+from attrs import evolve
+
+from dtprob.data import Dataset, Kind
+from dtprob.errors import DataError
+from dtprob.formats.steps.c45 import explain_c45
+from dtprob.formats.steps.cart import explain_cart
+from dtprob.formats.steps.document import Block, Heading, Listing, Paragraph
+from dtprob.formats.steps.figures import amount
+from dtprob.formats.steps.id3 import SCORES, explain_id3
+from dtprob.formats.steps.nodes import Division, opening, prediction, visits
+from dtprob.formats.steps.optimal import explain_optimal
+from dtprob.formats.steps.pruning import Cut, collapsing, cuts_between, error_based, later_pruning
+from dtprob.formats.text import to_text
+from dtprob.learn.c45_pruning import collapse
+from dtprob.learn.engines import fit
+from dtprob.learn.optimal import optimal
+from dtprob.learn.pruning import prune
+from dtprob.model import (
+    Approximation,
+    Branch,
+    C45Rules,
+    CARTRules,
+    Feature,
+    ID3Rules,
+    Leaf,
+    Node,
+    OptimalRules,
+    Tree,
+)
+from dtprob.model.features import quoted
+from dtprob.search.c45 import C45Search
+from dtprob.search.sample import Sample
+
+_Explain: TypeAlias = Callable[[Node, Sample], Iterator[Block | str]]
+
+_NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "optimal": "exhaustive search"}
+_SYMBOLS = {
+    "entropy": "H is entropy, in bits.",
+    "gain_ratio": "H is entropy, in bits, and IV is the split information.",
+    "gini": "Gini is the Gini impurity.",
+    "error": "A leaf's error is the share of its rows that are not of its class.",
+    "squared_error": "MSE is the mean, and SSE the sum, of the squared errors about the mean.",
+    "absolute_error": "MAE is the mean, and SAE the sum, of the absolute errors about the median.",
+}
+
+
+def _not_its_data(why: str) -> DataError:
+    return DataError(f"this is not the table that the tree was learned from: {why}")
+
+
+def _check_table(tree: Tree, data: Dataset) -> None:
+    if tuple(map(Feature.of, data.features)) != tree.features:
+        raise _not_its_data("its features differ in name, order, kind or missing values")
+    theirs, ours = data.distribution(), tree.root.distribution
+    if list(theirs.counts()) != list(ours.counts()):
+        raise _not_its_data("its targets or weights differ")
+
+
+def _grown(data: Dataset, tree: Tree) -> Node:
+    rules = tree.algorithm
+    if isinstance(rules, OptimalRules):
+        # The tree does not record its budget, but its search is known to have finished.
+        given = rules.max_depth, rules.alpha, rules.loss
+        return optimal(data, *given, splits=rules.splits, budget=sys.maxsize).root
+    if isinstance(rules, C45Rules):
+        rules = evolve(rules, collapse=False, prune=False)
+    return fit(data, rules).root
+
+
+def _later_cuts(tree: Tree, learned: Node) -> list[Cut]:
+    """What pruning took from the learner's tree. Nothing else may differ."""
+    cuts = cuts_between(tree, learned, tree.root)
+    if cuts is not None and all(record.method == "cost_complexity" for record in tree.pruning):
+        expected = evolve(tree, root=learned)
+        for record in tree.pruning:
+            expected = prune(expected, record.alpha, record.loss)
+        cuts = cuts if expected.root == tree.root else None
+    if cuts is None:
+        raise _not_its_data("the tree's own rules give another tree on it")
+    return cuts
+
+
+def _explainer(tree: Tree, data: Dataset) -> _Explain:
+    rules = tree.algorithm
+    if isinstance(rules, ID3Rules):
+        return lambda _, sample: explain_id3(tree, rules, sample)
+    if isinstance(rules, CARTRules):
+        return lambda _, sample: explain_cart(tree, rules, sample)
+    if isinstance(rules, OptimalRules):
+        return lambda node, sample: explain_optimal(tree, rules, node, sample)
+    search = C45Search.of(data, rules)
+    return lambda _, sample: explain_c45(tree, search, sample)
+
+
+def _notation(tree: Tree) -> Iterator[Paragraph]:
+    rules = tree.algorithm
+    notes = ["D is the rows at a node, n their weight, and A a split.", _SYMBOLS[tree.criterion]]
+    if rules.name in ("id3", "c45") and any(feature.has_missing for feature in tree.features):
+        notes.append("K is the rows of D that have a value for A; a table's H(D|A) is on those.")
+    yield Paragraph(" ".join(notes))
+    yield Paragraph("Every comparison is exact. Decimals are only for reading.")
+    if Approximation.ROUNDED_SHARES in tree.approximations:
+        yield Paragraph("Deep in the tree, shares of missing values were rounded, to 128 bits.")
+    if isinstance(rules, OptimalRules):
+        yield Paragraph(
+            f"The cost of some leaves is their {rules.loss.replace('_', ' ')} per row of the whole "
+            f"table, plus alpha = {amount(rules.alpha)} for each."
+        )
+    elif isinstance(rules, C45Rules) and any(f.kind != Kind.CATEGORICAL for f in tree.features):
+        if rules.cut_penalty:
+            yield Paragraph("A threshold pays for its choice of cut: tables give its net gain.")
+        if rules.observed_thresholds:
+            yield Paragraph("A threshold is the table's largest value not above the midpoint.")
+
+
+def _growth(tree: Tree, root: Node, sample: Sample, pruned: Container[int]) -> Iterator[Block]:
+    explain, max_depth = _explainer(tree, sample.data), tree.algorithm.max_depth
+    for number, (node, place, rows) in enumerate(visits(tree, root, sample, pruned), 1):
+        d = rows.leaf().distribution
+        yield Heading(f"Node {number}: {place}", 3)
+        yield opening(tree, d)
+        if rows.is_pure:
+            verdict = f"Leaf: every row has the same {'class' if tree.is_classifier else 'target'}."
+        elif place.depth == max_depth:
+            verdict = f"Leaf: it is at max_depth = {max_depth}."
+        else:
+            for part in explain(node, rows):
+                if isinstance(part, str):
+                    verdict = part
+                else:
+                    yield part
+        if isinstance(node, Leaf):
+            verdict += f" {prediction(tree, d)}"
+        elif id(node) in pruned:
+            verdict += " Pruning later removes this split, so the nodes below it are not shown."
+        elif Division.of(tree, rows, node.split).shared:
+            verdict += " Rows with no value for it " + (
+                "go down every branch, in proportion to the branch's weight."
+                if node.split.missing is None
+                else "go down the heaviest branch."
+            )
+        yield Paragraph(verdict)
+
+
+def solution(tree: Tree, data: Dataset) -> Iterator[Block]:
+    """The blocks of the solution, on a table with no row of weight 0."""
+    _check_table(tree, data)
+    rules, sample = tree.algorithm, Sample.of(data, numeric=not tree.is_classifier)
+    learned = grown = _grown(data, tree)
+    simplifying: list[Block] = []
+    if isinstance(rules, C45Rules) and rules.collapse and isinstance(grown, Branch):
+        learned = collapse(grown, rules.collapse_slack)
+        simplifying += collapsing(tree, rules, cuts_between(tree, grown, learned) or [])
+    if isinstance(rules, C45Rules) and rules.prune and isinstance(learned, Branch):
+        blocks, learned = error_based(tree, rules, learned, sample)
+        simplifying += blocks
+    cuts = _later_cuts(tree, learned)
+
+    criterion = tree.criterion.replace("_", " ").replace("gini", "Gini")
+    if rules.name in ("id3", "c45"):
+        criterion = SCORES[tree.criterion]
+    yield Heading(f"Predicting {quoted(tree.target)} by {_NAMES[rules.name]} ({criterion})", 1)
+    yield from _notation(tree)
+    yield Heading("Growing", 2)
+    yield from _growth(tree, grown, sample, {id(node) for node, _ in cuts})
+    yield from simplifying
+    if tree.pruning:
+        yield from later_pruning(tree, learned, cuts)
+    yield Heading("The tree", 2)
+    yield Listing(to_text(tree))
