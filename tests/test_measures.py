@@ -46,7 +46,7 @@ def test_missing_values_count_as_in_c45():
     [
         (lambda d: dtprob.information_gain(d, "outlok"), "did you mean 'outlook'"),
         (lambda d: dtprob.information_gain(d), "name the feature"),
-        (lambda d: dtprob.information_gain(d, "windy", label="perhaps"), "unknown class"),
+        (lambda d: dtprob.information_gain(d, "windy", label="perhaps"), "'play': no row has the value"),
         (lambda d: dtprob.information_gain(d, "windy", treshold=1), "did you mean 'threshold'"),
         (lambda d: dtprob.gini_index(d, "windy", threshold=1), "needs numbers"),
         (lambda d: dtprob.gini_index(d, "windy", value="gale"), "no row has"),

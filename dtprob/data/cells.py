@@ -47,8 +47,9 @@ def _as_doubles(cells: Cells) -> NDArray[np.float64] | None:
     """The cells as doubles, if that loses nothing."""
     if isinstance(cells, np.ndarray) and cells.dtype != object:
         whole = cells.dtype.kind in "iu"
+        bare = np.ma.filled(cells, 0) if whole else cells
         small = (
-            whole and max(int(cells.max(initial=0)), -int(cells.min(initial=0))) <= _EXACT_INTEGERS
+            whole and max(int(bare.max(initial=0)), -int(bare.min(initial=0))) <= _EXACT_INTEGERS
         )
         if not (small or cells.dtype.kind == "f"):
             return None

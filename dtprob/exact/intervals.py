@@ -59,8 +59,10 @@ def sign(enclose: Callable[[], arb], limit: int | None = MAX_PRECISION) -> int:
     return refine(attempt, limit)
 
 
-def rounded(enclose: Callable[[], arb], rounding: Callable[[Fraction], T]) -> T:
-    """A monotone `rounding` of an irrational number, given a function that encloses it."""
+def rounded(
+    enclose: Callable[[], arb], rounding: Callable[[Fraction], T], limit: int | None = None
+) -> T:
+    """A monotone `rounding` of a number off its steps, given a function that encloses it."""
 
     def end(x: arb) -> Fraction:
         mantissa, exponent = x.man_exp()
@@ -73,4 +75,4 @@ def rounded(enclose: Callable[[], arb], rounding: Callable[[Fraction], T]) -> T:
         low, high = rounding(end(x.lower())), rounding(end(x.upper()))
         return low if low == high else None
 
-    return refine(attempt, limit=None)
+    return refine(attempt, limit)

@@ -1,12 +1,15 @@
 """From a table and an algorithm's rules to a tree, by the engine that suits the table."""
 
+from contextlib import suppress
+
 from dtprob.data import Dataset
 from dtprob.errors import DataError, unknown
 from dtprob.learn.grow import Progress
+from dtprob.learn.patience import OutOfPatience, on_the_clock
 from dtprob.learn.plain import Greedy, fit_plain
-from dtprob.model import Feature, Tree
+from dtprob.model import Approximation, Feature, Node, Tree
 
-ENGINES = ("auto", "plain")
+ENGINES = ("auto", "plain", "compiled")
 
 
 def training_rows(data: Dataset) -> Dataset:
@@ -26,6 +29,31 @@ def fit(
     if engine not in ENGINES:
         raise unknown("engine", engine, ENGINES)
     data = training_rows(data)
-    root, approximations = fit_plain(data, rules, progress)
+    root, approximations = _by_engine(data, rules, engine, progress)
     features = tuple(map(Feature.of, data.features))
     return Tree(root, features, data.target.name, rules, approximations=approximations)
+
+
+def _by_engine(
+    data: Dataset, rules: Greedy, engine: str, progress: Progress | None
+) -> tuple[Node, frozenset[Approximation]]:
+    if engine == "plain":
+        return fit_plain(data, rules, progress)
+    if engine == "auto":
+        progress = progress and _never_back(progress)
+        with suppress(OutOfPatience):
+            return fit_plain(on_the_clock(data, rules), rules, progress)
+    from dtprob.learn.compiled.fit import fit_compiled
+
+    return fit_compiled(data, rules, progress)
+
+
+def _never_back(progress: Progress) -> Progress:
+    """The compiled path starts afresh when it takes over, but a progress bar should not."""
+    most = 0.0
+
+    def report(done: float) -> None:
+        nonlocal most
+        progress(most := max(most, done))
+
+    return report

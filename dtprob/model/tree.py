@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import field, frozen
 
@@ -19,9 +20,14 @@ from dtprob.model.cells import Cell, Rule, cells
 from dtprob.model.features import Feature
 from dtprob.model.inputs import aligned, respelled
 from dtprob.model.nodes import Branch, Leaf, Node, fold, walk
-from dtprob.model.predict import distributions
+from dtprob.model.predict import distributions, is_worth_compiling
 from dtprob.model.splits import Categories
 from dtprob.probability import Distribution, Value
+
+if TYPE_CHECKING:
+    from dtprob.model.compiled_predict import Layout
+
+T = TypeVar("T")
 
 
 class Approximation(StrEnum):
@@ -109,10 +115,11 @@ class Tree:
     @cached_property
     def tested(self) -> dict[str, set[Value]]:
         """The features that the tree tests, each with the categories that its tests name."""
-        tested: dict[str, set[Value]] = {}
-        for split in (node.split for node in self.nodes() if isinstance(node, Branch)):
-            named = split.branch_of if isinstance(split, Categories) else ()
-            tested.setdefault(split.feature, set()).update(named)
+        splits = [node.split for node in self.nodes() if isinstance(node, Branch)]
+        tested = {name: set[Value]() for name in dict.fromkeys(s.feature for s in splits)}
+        for split in splits:
+            if isinstance(split, Categories):
+                tested[split.feature].update(split.branch_of)
         return tested
 
     def prediction(self, distribution: Distribution) -> Value:
@@ -142,14 +149,26 @@ class Tree:
 
         Named columns are matched by name, and others by position.
         """
-        return distributions(self.root, *self.columns(X))
+        return self._for_each_row(X, lambda distribution: distribution)
 
     def predict(self, X: Any) -> list[Value]:
         """For each row, the likeliest class, or the mean or median of a numeric target."""
-        found = self.predict_proba(X)
-        # Rows in one cell share one object, whose mean need not be worked out again.
-        predictions = {key: self.prediction(d) for key, d in {id(d): d for d in found}.items()}
-        return [predictions[id(d)] for d in found]
+        return self._for_each_row(X, attrgetter(self.statistic))
+
+    def _for_each_row(self, X: Any, summary: Callable[[Distribution], T]) -> list[T]:
+        """Rows in one cell share one distribution, whose summary is worked out once."""
+        columns, n_rows = self.columns(X)
+        if is_worth_compiling(n_rows, len(columns), lambda: self.depth):
+            return self._layout.summaries(columns, n_rows, summary)
+        found = distributions(self.root, columns, n_rows)
+        summaries = {key: summary(d) for key, d in {id(d): d for d in found}.items()}
+        return [summaries[id(d)] for d in found]
+
+    @cached_property
+    def _layout(self) -> Layout:
+        from dtprob.model.compiled_predict import Layout
+
+        return Layout.of(self.root)
 
     def log_likelihood(self, data: Dataset) -> Bits | float:
         """The sum of weight x log2 P(y | x) over the rows; `-math.inf` if one has no chance."""

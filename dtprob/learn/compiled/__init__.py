@@ -1,0 +1,1 @@
+"""The compiled path: the plain path's trees, sooner. Importing its modules imports Numba."""

@@ -1,0 +1,137 @@
+"""CART's filter: every two-way split whose rounded loss is close to the least.
+
+A split is a feature, a variant and a cut. For numbers the variant is the side of missing values;
+for many categories it is the ordering; for few it is the subset.
+"""
+
+import math
+from typing import NamedTuple
+
+from dtprob.jit import kernel
+from dtprob.search.compiled.arrays import (
+    ABSOLUTE_ERROR,
+    MISSING_RANK,
+    UNKNOWN,
+    Array,
+    Entries,
+    Node,
+    Scratch,
+    Table,
+    is_constant,
+    n_known,
+    rank_of,
+)
+from dtprob.search.compiled.orderings import arrange, n_orderings
+from dtprob.search.compiled.subsets import score_subsets, tabulate
+from dtprob.search.compiled.sweeps import is_cut, least_loss, sweep
+from dtprob.search.compiled.weights import admissible
+from dtprob.search.conventions import MAX_EXHAUSTIVE_CATEGORIES
+
+
+class Race(NamedTuple):
+    """The state of the filter. The splits that may yet be best are among `Scratch.ties[:size]`."""
+
+    size: int
+    least: float
+    margin: float
+
+
+@kernel
+def are_few(entries: Entries, k: int) -> bool:
+    """Whether every partition of these k categories, missing among them, is tried."""
+    return bool(k - (rank_of(entries[-1]) == MISSING_RANK) <= MAX_EXHAUSTIVE_CATEGORIES)
+
+
+@kernel
+def find_contenders(table: Table, s: Scratch, node: Node, minimum: float) -> tuple[Race, bool]:
+    """Fill `s.ties`, and say whether some feature's best partition is not proved to be among them.
+
+    Each feature's least loss goes in `s.scores`. It is minus infinity where there is doubt.
+    """
+    race, unproved = Race(0, math.inf, 2 * node.error), False
+    for feature in range(len(table.categorical)):
+        entries, score = table.order[feature, node.start : node.end], s.scores[feature]
+        score.loss = math.inf
+        if is_constant(entries):
+            continue
+        n, known = len(entries), n_known(entries)
+        categorical = table.categorical[feature]
+        k = tabulate(table, s, entries) if categorical else 0
+        if categorical and are_few(entries, k):
+            race = _enter_subsets(table, s, node, race, feature, k, minimum)
+            continue
+        for variant in range(0 if categorical or known < n else 1, n_orderings(node) if k else 2):
+            sequence, shift, certain = entries, 0, True
+            if categorical:
+                sequence, certain = s.sequence[:n], arrange(table, s, node, entries, k, variant)
+            elif variant == 0:
+                sequence, shift = s.sequence[:n], n - known
+                _put_missing_first(entries, known, sequence)
+            start, stop = admissible(table, sequence, minimum) if certain else (UNKNOWN, 0)
+            if start == UNKNOWN or not sweep(table, s, node, sequence):
+                score.loss = -math.inf
+                break
+            start = max(start, shift + 1)  # present against missing belongs to the other variant
+            least = least_loss(s.losses, sequence, start, stop)
+            score.loss = min(score.loss, least)
+            if categorical:
+                proved = _is_proved(table, s, node, start, stop, least)
+                unproved = unproved or proved == 0
+                score.loss = -math.inf if proved == UNKNOWN else score.loss
+            if least < math.inf and least <= race.least + race.margin:
+                race = _lowered(race, least)
+                for i in range(start, stop):
+                    if s.losses[i] <= race.least + race.margin and is_cut(sequence, i):
+                        race = _entered(s.ties, race, feature, variant, i - shift, s.losses[i])
+    return race, unproved
+
+
+@kernel
+def _put_missing_first(entries: Entries, known: int, out: Entries) -> None:
+    n = len(entries)
+    for i in range(n):
+        out[i + n - known if i < known else i - known] = entries[i]
+
+
+@kernel
+def _is_proved(table: Table, s: Scratch, node: Node, start: int, stop: int, least: float) -> int:
+    """Whether the best admissible cut of `s.sequence` is the best partition; or `UNKNOWN`."""
+    if table.criterion == ABSOLUTE_ERROR or n_orderings(node) > 1 or least == math.inf:
+        return 0
+    n = node.end - node.start
+    barred = min(
+        least_loss(s.losses, s.sequence, 0, start), least_loss(s.losses, s.sequence, stop, n)
+    )
+    return UNKNOWN if abs(barred - least) <= 2 * node.error else int(least < barred)
+
+
+@kernel
+def _enter_subsets(
+    table: Table, s: Scratch, node: Node, race: Race, feature: int, k: int, minimum: float
+) -> Race:
+    score, losses = s.scores[feature], s.subsets[0]
+    if not score_subsets(table, s, node, k, minimum):
+        score.loss = -math.inf
+        return race
+    for mask in range(1, (1 << k) - 1, 2):
+        score.loss = min(score.loss, losses[mask])
+    if score.loss < math.inf:
+        race = _lowered(race, score.loss)
+        for mask in range(1, (1 << k) - 1, 2):
+            if losses[mask] <= race.least + race.margin:
+                race = _entered(s.ties, race, feature, mask, 0, losses[mask])
+    return race
+
+
+@kernel
+def _lowered(race: Race, loss: float) -> Race:
+    size = 0 if loss + race.margin < race.least else race.size
+    return Race(size, min(race.least, loss), race.margin)
+
+
+@kernel
+def _entered(ties: Array, race: Race, feature: int, variant: int, cut: int, loss: float) -> Race:
+    if race.size < len(ties):
+        tie = ties[race.size]
+        tie.feature, tie.variant, tie.cut, tie.loss = feature, variant, cut, loss
+    return Race(race.size + 1, race.least, race.margin)

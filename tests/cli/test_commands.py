@@ -1,0 +1,242 @@
+"""fit, gain and predict, as a user runs them."""
+
+import os
+import subprocess
+import sys
+from fractions import Fraction as F
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import dtprob
+from dtprob.cli import main
+from tests.support import shared
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(line, text=None, status=0):
+    result = CliRunner().invoke(main, line.split(), input=text, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def test_fit_prints_quinlans_tree_and_says_what_it_took():
+    result = run("fit weather")
+    assert result.stdout.splitlines() == [
+        "outlook = overcast: yes (4)",
+        "outlook = rainy",
+        "|   windy = FALSE: yes (3)",
+        "|   windy = TRUE: no (2)",
+        "outlook = sunny",
+        "|   humidity = high: no (3)",
+        "|   humidity = normal: yes (2)",
+    ]
+    assert result.stderr.splitlines() == [
+        "14 rows; target play (classification, 2 classes)",
+        "categorical: outlook, temperature, humidity, windy",
+        "c45 by gain_ratio: 5 leaves, depth 2",
+    ]
+
+
+def test_fit_on_a_real_file():
+    result = run(f"fit {shared('data', 'credit-g.csv')}")
+    assert result.stdout.startswith("checking_status = 0<=X<200\n")
+    assert "numeric: duration, credit_amount" in result.stderr
+
+
+def test_a_numeric_target_from_standard_input():
+    result = run("fit -", "x,y\n1,0.5\n2,1.5\n3,\n")
+    assert result.stdout == "x <= 1.5: 0.5 (n = 1)\nx > 1.5: 1.5 (n = 1)\n"
+    assert "(regression)\nleft out 1 row with no target" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "learn"),
+    [
+        ("--algorithm id3 --min-gain 0.3", lambda d: dtprob.id3(d, min_gain=0.3)),
+        ("--criterion gini --min-leaf 3", lambda d: dtprob.cart(d, min_leaf=3)),
+        ("--no-prune --max-depth 1", lambda d: dtprob.c45(d, prune=False, max_depth=1)),
+        ("--algorithm cart --alpha 1/13", lambda d: dtprob.prune(dtprob.cart(d), F(1, 13))),
+        (
+            "--algorithm cart --alpha 1se",
+            lambda d: dtprob.choose_alpha(d, dtprob.cart, rule="1se").tree,
+        ),
+        ("--algorithm optimal --alpha 0.05", lambda d: dtprob.optimal(d, alpha=0.05)),
+    ],
+)
+def test_options_reach_the_learner(options, learn):
+    expected = dtprob.to_json(learn(dtprob.datasets.load("weather")))
+    assert run(f"fit weather {options} --format json").stdout == expected
+
+
+def test_cross_validation():
+    text = "x,y\n1,a\n2,a\n3,a\n4,b\n9,b\n10,b\n"
+    assert run("fit - --algorithm cart --cv 6", text).stdout.splitlines()[-4:] == [
+        "6-fold cross-validation: accuracy 0.8333 (5 of 6)",
+        "actual \\ predicted  a  b",
+        "a                   3  0",
+        "b                   1  2",
+    ]
+    numeric = run("fit - --criterion squared_error --cv 3 --format json", "x,y\n0,0\n0,3\n0,6\n")
+    assert "mean squared error 13.5" in numeric.stderr
+    assert dtprob.from_json(numeric.stdout).n_leaves == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "start"),
+    [
+        ("-o t.json", b"{"),
+        ("-o t.dot", b"digraph"),
+        ("-o t.sql", b"CASE"),
+        ("-o t.png", b"\x89PNG"),
+        ("-o t.svg --fold 1", b"<"),
+        ("-o t.md --steps", b"#"),
+        ("-o t.json --format rules", b"outlook = overcast -> yes"),
+    ],
+)
+def test_the_files_name_chooses_the_format(arguments, start):
+    assert run(f"fit weather {arguments}").stdout == ""
+    assert Path(arguments.split()[1]).read_bytes().startswith(start)
+
+
+def test_predict_matches_columns_by_name_and_keeps_every_row():
+    run("fit fish --algorithm id3 -o m.json")
+    result = run("predict m.json - --proba --exact", "id,gills\n1,yes\n2,no\n3,\n")
+    assert result.stdout == "fish,P(no),P(yes)\nyes,1/3,2/3\nno,1,0\nno,0.6,0.4\n"
+    assert (
+        "yes,0.33333333333333333,0.66666666666666667" in run("predict m.json fish --proba").stdout
+    )
+
+
+def test_a_lone_leaf_predicts_every_row():
+    run("fit weather --max-depth 0 -o m.json")
+    assert run("predict m.json weather").stdout == "play\n" + "yes\n" * 14
+
+
+def test_predict_does_not_take_another_letter_case_for_a_new_category():
+    run("fit weather -o m.json")
+    text = "outlook,humidity,windy\nSunny,high,false\nrainy,high,true\n"
+    assert "'Sunny' where the model has 'sunny'" in run("predict m.json -", text, 2).stderr
+    assert run("predict m.json - --case lower", text).stdout == "play\nno\nno\n"
+    assert run("predict m.json - --case keep", text).stdout == "play\nyes\nyes\n"
+    assert run("predict m.json -", text.lower()).stdout == "play\nno\nno\n"
+
+
+def test_labels_stay_text_in_a_spreadsheet():
+    text = 'x,=y\n1,=1+1\n2,"@a,b"\n3,+\n'
+    run("fit - --algorithm cart -o m.json", text)
+    assert run("predict m.json -", text).stdout == "'=y\n'=1+1\n\"'@a,b\"\n+\n"
+
+
+def test_gain_ranks_by_any_measure():
+    def ranking(options):
+        return [line.split()[0] for line in run(f"gain loan {options}").stdout.splitlines()[3:]]
+
+    assert ranking("") == ["有自己的房子", "信贷情况", "有工作", "年龄"]
+    assert ranking("--by gain_ratio") == ["有自己的房子", "有工作", "信贷情况", "年龄"]
+    assert ranking("--by gini_index") == ranking("")
+
+
+def test_gain_gives_closed_forms():
+    lines = [" ".join(line.split()) for line in run("gain fish --exact").stdout.splitlines()]
+    assert "conditional_entropy 0.550978 ~ 3/5*log2(3) - 2/5" in lines
+    assert "conditional_entropy 0.800000 = 4/5" in lines
+
+
+def test_gain_points_out_an_id_and_survives_a_constant():
+    rows = "".join(f"{1001 + i},s{i},{i * i},7,{'ab'[i % 2]}\n" for i in range(10))
+    result = run("gain -", "number,name,size,same,y\n" + rows)
+    flagged = [line.split()[0] for line in result.stderr.splitlines() if "like an ID" in line]
+    assert flagged == ["number", "name"]
+    assert "undefined" in result.stdout.splitlines()[-1]
+
+
+def test_gain_for_a_numeric_target():
+    last = run("gain -", "x,y\n1,0.5\n2,1.5\n3,9\n").stdout.splitlines()[-1]
+    assert last.split() == ["x", "<=", "2.5", "0.166667", "0.333333"]
+
+
+@pytest.mark.parametrize(
+    ("line", "text", "message"),
+    [
+        ("fit -", "", "empty"),
+        ("fit -", "a,b\n1,x\n2,y,3\n4,x\n", "row 3"),
+        ("fit -", "a,a,b\n1,2,x\n", "'a'"),
+        ("fit -", "a,b\n1,x\n1e999999999,y\n", "row 3"),
+        ("fit -", "a,b\n1,x\ninf,y\n", "row 3"),
+        ("fit - --weights w", "a,w,b\n1,1,x\n2,-1,y\n", "row 3"),
+        ("fit - --algorithm c45", "a,b\n1,0.5\n2,1.5\n", "--categorical b"),
+        ("fit weather --target paly", None, "did you mean 'play'"),
+        ("fit wether", None, "did you mean 'weather'"),
+        ("fit absent.csv", None, "absent.csv"),
+        ("fit weather --min-gain 1", None, "--algorithm cart or id3"),
+        ("fit weather --alpha much", None, "--alpha"),
+        ("fit weather --cv 15", None, "14 rows"),
+        ("fit weather --steps --format sql", None, "--steps"),
+        ("fit weather -o no/such/folder.json", None, "no/such/folder.json: cannot write"),
+        ("fit weather --algorithm optimal --budget 5", None, "budget"),
+        ("predict absent.json weather", None, "absent.json"),
+    ],
+)
+def test_bad_input_is_one_line_and_status_2(line, text, message):
+    result = run(line, text, status=2)
+    (only,) = result.stderr.splitlines()
+    assert message in only
+    assert result.stdout == ""
+
+
+def test_a_damaged_model_is_named():
+    Path("m.json").write_text('{"format": "dtprob-tree", "vers')
+    assert "m.json: not valid JSON" in run("predict m.json weather", status=2).stderr
+
+
+def test_a_failed_write_leaves_the_old_file(monkeypatch):
+    def disk_full(_):
+        raise OSError(28, "No space left on device")
+
+    Path("m.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", disk_full)
+    assert "No space left" in run("fit weather -o m.json", status=2).stderr
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"m.json": "old"}
+
+
+def test_the_output_never_replaces_the_input():
+    Path("t.csv").write_text("x,y\n1,a\n")
+    run("fit t.csv -o ./t.csv", status=2)
+    assert Path("t.csv").read_text() == "x,y\n1,a\n"
+
+
+def test_a_closed_pipe_ends_quietly():
+    read, write = os.pipe()
+    os.close(read)
+    command = [sys.executable, "-m", "dtprob", "fit", "weather"]
+    done = subprocess.run(command, stdout=write, stderr=subprocess.PIPE, text=True)
+    os.close(write)
+    assert done.stderr.endswith("depth 2\n")
+    assert done.returncode == 141
+
+
+def test_start_up_loads_nothing_heavy():
+    heavy = "{'numba', 'hypothesis', 'sklearn', 'pandas', 'polars', 'pyarrow', 'matplotlib'}"
+    code = (
+        "import sys; from dtprob.cli import main; main(['fit', 'weather'], standalone_mode=False);"
+        f"print(sorted({heavy} & sys.modules.keys()))"
+    )
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.endswith("\n[]\n")
+
+
+def test_help_and_version():
+    assert dtprob.__version__ in run("--version").stdout
+    for name in main.list_commands(None):
+        assert f"dtprob {name}" in run(f"{name} --help").stdout.partition("Example")[2]
+
+
+def test_a_crash_does_not_read_as_a_fault_found(monkeypatch):
+    monkeypatch.setattr(dtprob, "c45", None)
+    assert run("fit weather", status=70).stderr.startswith("Error: dtprob itself failed")

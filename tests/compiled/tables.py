@@ -1,0 +1,120 @@
+"""Random tables and rules, built to defeat a floating-point filter.
+
+They draw from a `random.Random`, so that a seed gives a case, and Hypothesis can supply one too.
+"""
+
+import math
+from fractions import Fraction
+
+from dtprob import C45Rules, CARTRules, Dataset, ID3Rules, log2
+
+ALGORITHMS = ("id3", "c45", "gini", "entropy", "squared_error", "absolute_error")
+
+
+def random_case(rng, algorithm, max_rows=40):
+    n = rng.randint(2, max_rows)
+    numeric = algorithm.endswith("error")
+    y = numbers(rng, n) if numeric else classes(rng, n)
+    holes = rng.choice([0, 0, 0, 0.05, 0.3])
+    columns, categorical = {}, []
+    for name in "abcde"[: rng.randint(1, 5)]:
+        if columns and rng.random() < 0.3:
+            cells = relative(rng, rng.choice(list(columns.values())))
+        elif rng.random() < 0.35:
+            # Trying every partition of 7 to 12 categories takes the plain path a long time.
+            size = rng.choice([2, 3, 4, 5, 6] * 3 + [n, 3 * n] * (rng.random() < 0.3))
+            cells = [rng.randrange(size) for _ in range(n)]
+            categorical.append(name)
+        else:
+            cells = numbers(rng, n)
+        columns[name] = [None if rng.random() < holes else cell for cell in cells]
+    return Dataset.from_arrays(columns, y, weights(rng, y), categorical), rules(rng, algorithm)
+
+
+def classes(rng, n):
+    k = rng.choice([2, 2, 2, 3, 3, 5, n])
+    return [
+        i % k if cyclic else rng.randrange(k) for cyclic in [rng.random() < 0.2] for i in range(n)
+    ]
+
+
+def numbers(rng, n):
+    few = rng.choice([2, 3, 5, 10, 1000])
+    draw = rng.choice(
+        [
+            lambda: rng.randrange(few),
+            lambda: rng.randrange(few),
+            lambda: rng.randrange(-few, few) / 10,
+            lambda: rng.gauss(0, 1),
+            lambda: 1e9 + rng.randrange(few) / 1000,
+            lambda: rng.choice([0, 1e15]) + rng.randrange(few) / 4,
+            lambda: 1 + rng.randrange(few) * 2.0**-52,
+            lambda: 10**30 * rng.randrange(3) + rng.randrange(few),
+            lambda: Fraction(rng.randrange(few), rng.choice([3, 7])),
+            lambda: rng.choice([-1, 1]) * 10.0 ** rng.randint(-20, 20),
+            lambda: rng.choice([0.0, -0.0, 5e-324, 1e-300, 1.0, 2.0, 1e300, -1.7e308]),
+        ]
+    )
+    return [draw() for _ in range(n)]
+
+
+def relative(rng, cells):
+    """A column that ties with another: a copy, its mirror image, or a coarser one."""
+    change = rng.choice([lambda x: x, lambda x: -x, math.floor])
+    return [None if cell is None else change(cell) for cell in cells]
+
+
+def weights(rng, y):
+    if rng.random() < 0.35:
+        return None
+    by_class = {label: rng.random() for label in y}
+    draw = rng.choice(
+        [
+            lambda _: rng.randint(1, 3),
+            lambda _: rng.choice([0, 1, 1, 20, 25]),
+            lambda _: rng.choice([0.1, 0.2, 0.3, 0.5, 1]),
+            lambda _: rng.choice([Fraction(1, 3), Fraction(2, 3), 1]),
+            lambda _: 1 / 7,
+            lambda _: 3 * rng.random(),
+            by_class.get,
+            lambda _: rng.choice([1, 1 + 2.0**-52, 1 - 2.0**-53, 2]),
+            lambda _: rng.choice([1, 2]) + Fraction(rng.randint(-1, 1), 10**30),
+            lambda _: 10 ** rng.choice([5, 8]) + rng.randint(0, 2),
+            lambda _: 10**17 + rng.randint(0, 2),
+            lambda _: rng.choice([1, 10**7]),
+            lambda _: 10.0 ** rng.randint(-18, 18),
+            lambda _: rng.choice([5e-324, 1e-100, 1, 1, 1, 1e300]),
+        ]
+    )
+    return [draw(y[0]) or 1, *map(draw, y[1:])]
+
+
+def rules(rng, algorithm):
+    def rarely(*values):
+        return rng.choice(values[1:]) if rng.random() < 0.3 else values[0]
+
+    depth = rarely(None, 0, 1, 3)
+    gain = rarely(0, 1e-30, 0.01, 0.125, Fraction(2, 9), 0.5, 1, log2(3) - Fraction(2, 3))
+    if algorithm == "id3":
+        criterion = rng.choice(["entropy", "gain_ratio"])
+        return ID3Rules(criterion=criterion, max_depth=depth, min_gain=gain)
+    if algorithm != "c45":
+        return CARTRules(
+            criterion=algorithm,
+            max_depth=depth,
+            min_split=rarely(0, 1, 4, 0.6),
+            min_leaf=rarely(0, 1, 2, 3, 0.3, 1.5, 10**8),
+            min_gain=gain,
+        )
+    switches = ("scaled_minimum", "observed_thresholds", "average_gain_filter", "skip_many_valued")
+    switches += ("fractional_missing", "collapse", "prune", "subtree_raising")
+    return C45Rules(
+        criterion=rarely("gain_ratio", "entropy"),
+        max_depth=rarely(None, None, 3),
+        min_leaf=rng.choice([2, 2, 1, 1, 0, 0.3, 30]),
+        cut_penalty=rng.random() < 0.4,
+        filter_slack=rarely(0.001, 0),
+        confidence=rarely(0.25, 0.5, 0.01),
+        prune_slack=rarely(0.1, 0, 1),
+        **{switch: rarely(True, False) for switch in switches},
+    )

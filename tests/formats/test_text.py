@@ -1,0 +1,51 @@
+from fractions import Fraction as F
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dtprob
+from dtprob import cart, to_rules, to_text
+from tests.support import table
+
+numbers = (
+    st.floats(allow_nan=False, allow_infinity=False).map(lambda x: F(repr(x))) | st.fractions()
+)
+
+
+@given(st.lists(numbers, min_size=2, max_size=2, unique=True))
+def test_a_printed_threshold_is_the_exact_midpoint(x):
+    tree = cart(table("ab", x=x))
+    for text in to_text(tree), to_rules(tree):
+        assert F(text.split()[2].rstrip(":")) == sum(x) / 2
+
+
+def test_rules_merge_the_conditions_on_a_feature():
+    data = table("abbcb", x=[1, 2, 3, 4, None])
+    assert to_rules(cart(data)).splitlines() == [
+        "x <= 1.5 -> a (support 1, probability 1)",
+        "1.5 < x <= 3.5 or missing -> b (support 3, probability 1)",
+        "x > 3.5 -> c (support 1, probability 1)",
+    ]
+
+
+def test_an_impossible_otherwise_cell_is_not_listed():
+    assert to_rules(cart(table("abc", x=list("pqr")))).splitlines() == [
+        "x = p -> a (support 1, probability 1)",
+        "x = q -> b (support 1, probability 1)",
+        "x = r -> c (support 1, probability 1)",
+        "x not in {p, q, r} -> a (support 0, probability 1/3)",
+    ]
+
+
+def test_text_that_could_be_misread_is_quoted():
+    tree = dtprob.id3(table(["a: b", "\x1b[2J", ""], x=["missing", "p, q", "two\nlines"]))
+    assert to_text(tree).splitlines() == [
+        'x = "missing": "a: b" (1)',
+        'x = "p, q": "\\u001b[2J" (1)',
+        'x = "two\\nlines": "" (1)',
+    ]
+
+
+def test_an_inexact_figure_is_marked_and_keeps_its_units():
+    tree = cart(table([10**8, 10**8, 10**8 + 1], x=[0, 0, 0]), "squared_error")
+    assert to_text(tree) == "always: ~100000000.33 (n = 3)"
