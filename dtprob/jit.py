@@ -18,11 +18,12 @@ MAX_THREADS = 8
 # which would cost more than the whole search of a small node. There is no fastmath: the error
 # bounds assume IEEE arithmetic.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
     """A compiled function that only other compiled functions call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(F, numba.njit(**_INNER)(function))
 
 
 def entry(function: F, variant: str = "") -> F:

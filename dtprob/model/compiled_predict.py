@@ -102,7 +102,7 @@ class Layout:
             column = columns[name]
             keys[line] = self._category_ids(column) if categorical else column.keys
             if not categorical and column.levels is not None:
-                for i in np.flatnonzero(tests["line"] == line):
+                for i in np.flatnonzero(tests["line"] == line).tolist():
                     if (threshold := self._threshold(i)) is not None:
                         tests["limit"][i] = column.key_at_most(threshold)
                     is_exact[i] = True
@@ -110,7 +110,7 @@ class Layout:
         while True:
             descend(tests, self.cases, keys, reached, was_met)
             misled = False
-            for i in np.flatnonzero(was_met & ~is_exact):
+            for i in np.flatnonzero(was_met & ~is_exact).tolist():
                 limit = double_at_most(self._threshold(i) or 0)
                 misled |= limit != tests["limit"][i]
                 tests["limit"][i] = self.tests["limit"][i] = limit

@@ -55,7 +55,7 @@ class _Pruner:
         numbers = _numbers(rows)
         split, below, known = self._widened(node, numbers)
         router = Router.of(self.columns[split.feature], split, known)
-        parts: list[Rows] | list[Sample] = (
+        parts: Sequence[Rows | Sample] = (
             rows.partition(split)
             if isinstance(rows, Sample)
             else [rows[own] for _, own in router.groups(rows)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import TypeVar
 
 import numpy as np
 from attrs import frozen
@@ -15,6 +16,8 @@ from dtprob.model import Node
 from dtprob.model.splits import EVERY_BRANCH
 from dtprob.search.compiled.arrays import Array
 from dtprob.search.compiled.bounds import MIN_WEIGHT
+
+W = TypeVar("W", int, float)
 
 
 @frozen(eq=False)
@@ -35,7 +38,7 @@ def leaf_errors(estimator: Estimator, counts: dict[int, float]) -> float:
     return estimator.errors(total, total - max(counts.values()))
 
 
-def added(counts: dict[int, float], labels: Array, weights: Array) -> dict[int, float]:
+def added(counts: dict[int, W], labels: Array, weights: Array) -> dict[int, W]:
     """A count table with some more rows."""
     counts = counts.copy()
     for y, w in zip(labels.tolist(), weights.tolist(), strict=True):
@@ -94,7 +97,7 @@ def refilled(
             if not (doubt < 2.0**-10 and weight > MIN_WEIGHT and share > MIN_WEIGHT):
                 return 0.0, math.inf, 0
             theirs = rows, weights * share, (slop + weights * doubt) * (share * 1.01)
-            joined = [np.concatenate(pair) for pair in zip(own, theirs, strict=True)]
+            joined: list[Array] = [np.concatenate(pair) for pair in zip(own, theirs, strict=True)]
             stack.append((child, joined[0], joined[1], joined[2]))
     return errors, total_slop, n_leaves
 

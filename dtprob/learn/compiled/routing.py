@@ -37,7 +37,7 @@ class Router:
         """
         keys = self.column.keys[rows]
         if self.known is None:
-            routes = keys > self.limit
+            routes: Array = keys > self.limit
             if not self.column.has_missing:
                 n_above = np.count_nonzero(routes)
                 if n_above < len(rows):
