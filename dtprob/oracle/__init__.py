@@ -1,5 +1,6 @@
 """The oracle: it judges any library's fitted tree, node by node, in exact arithmetic."""
 
+from dtprob.oracle.adapters.programs import ProgramError, fit_rpart, fit_weka
 from dtprob.oracle.auditor import audit
 from dtprob.oracle.fitted import Claim, Fitted, Options, Question
 from dtprob.oracle.neutral import from_neutral, schema, to_neutral
@@ -36,12 +37,15 @@ __all__ = [
     "Fitted",
     "Options",
     "Profile",
+    "ProgramError",
     "Question",
     "Report",
     "Verdict",
     "WrongDataError",
     "as_profile",
     "audit",
+    "fit_rpart",
+    "fit_weka",
     "from_neutral",
     "schema",
     "to_neutral",

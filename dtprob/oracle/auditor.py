@@ -10,18 +10,26 @@ from attrs import evolve
 from dtprob.data import Dataset
 from dtprob.errors import DataError, unknown
 from dtprob.oracle.adapters import adapt
+from dtprob.oracle.best_first import best_first_and_pruned, best_first_rulings
 from dtprob.oracle.binary import BinaryJudge
 from dtprob.oracle.claims import check_predictions, check_records
 from dtprob.oracle.fitted import Fitted, Options
 from dtprob.oracle.judge import Judge
+from dtprob.oracle.multiway import MultiwayJudge
 from dtprob.oracle.profiles import CART, Profile, as_profile
 from dtprob.oracle.provenance import check_provenance
+from dtprob.oracle.pruning import pruned_rulings
+from dtprob.oracle.regrowth import regrown_rulings
 from dtprob.oracle.replay import Replay
 from dtprob.oracle.report import Report
 from dtprob.oracle.rulings import OPTIMAL, FaultKind, Ruling, Verdict, unsupported, worse
 from dtprob.oracle.table import Table, read, with_binary_targets
+from dtprob.oracle.whole_tree import whole_tree_rulings
 
 ENGINES = ("auto", "plain", "compiled")
+
+LARGE = 300_000
+"""From this many cells, summed over the nodes, the compiled screen repays loading Numba."""
 
 Progress: TypeAlias = Callable[[float], object]
 
@@ -101,7 +109,7 @@ def _options(fitted: Fitted, profile: Profile, data: Dataset) -> Options:
         classes = fitted.classes is not None or (bool(labels) and not means)
         options = evolve(options, criterion="gini" if classes else "squared_error")
     usable = ("entropy", "gain_ratio") if profile.family in ("id3", "c45") else None
-    if options.criterion not in (usable or {options.criterion} - {"gain_ratio"}):
+    if profile.greedy and options.criterion not in (usable or {options.criterion} - {"gain_ratio"}):
         raise DataError(f"the profile {profile.name!r} cannot judge by {options.criterion}")
     return options
 
@@ -119,7 +127,8 @@ def _unaccepted(table: Table) -> str | None:
 
 
 def _judge(table: Table, options: Options, fitted: Fitted) -> Judge:
-    return BinaryJudge(table, options, fitted)
+    family = BinaryJudge if table.profile.family == "cart" else MultiwayJudge
+    return family(table, options, fitted)
 
 
 def _audit_tree(
@@ -131,23 +140,47 @@ def _audit_tree(
         records = [unsupported(why) if ruling.is_fault else ruling for ruling in records]
     if check_data:
         check_provenance(judge, replay, records)
-    rulings = _with_second_reading(judge, replay, _growth(judge, replay, progress))
+    screened = 0.0
+    if isinstance(judge, BinaryJudge) and _worth_screening(judge, replay, engine):
+        from dtprob.oracle.screen import screen
+
+        judge.screen = screen(judge, replay, lambda done: progress(done / 2))
+        screened = 0.5 if judge.screen else 0.0
+    rulings = _growth(judge, replay, lambda done: progress(screened + done * (1 - screened)))
+    rulings = _with_second_reading(judge, replay, rulings)
     rulings = list(map(worse, rulings, records))
     for leaf, ruling in check_predictions(judge, replay).items():
         rulings[leaf] = worse(rulings[leaf], ruling)
     return rulings
 
 
+def _worth_screening(judge: Judge, replay: Replay, engine: str) -> bool:
+    if engine != "auto":
+        return engine == "compiled"
+    return sum(map(len, replay.rows)) * len(judge.table.columns) >= LARGE
+
+
 def _growth(
     judge: Judge, replay: Replay, progress: Progress, only: Collection[int] | None = None
 ) -> list[Ruling]:
     """The rulings on splits, stops and pruning, of all nodes or `only` some."""
+    options, profile, judged = judge.options, judge.profile, not judge.fitted.unsupported
+    if judged and not profile.greedy:
+        return whole_tree_rulings(judge, replay)
+    if judged and (profile.collapse or options.confidence):
+        return regrown_rulings(judge, replay, progress)
     rulings = [OPTIMAL] * len(replay.nodes)
+    if options.max_leaves or options.alpha is not None:
+        only = None
     work, done = sum(map(len, replay.rows)), 0
     for i in replay.order if only is None else only:
         rulings[i] = judge.node(replay, i)
         progress((done := done + len(replay.rows[i])) / work)
-    return rulings
+    if not judged or options.alpha is None:
+        limited = judged and options.max_leaves
+        return best_first_rulings(judge, replay, rulings) if limited else rulings
+    pruned = pruned_rulings(judge, replay, rulings)
+    return best_first_and_pruned(judge, replay, rulings, pruned) if options.max_leaves else pruned
 
 
 def _with_second_reading(judge: Judge, replay: Replay, rulings: list[Ruling]) -> list[Ruling]:

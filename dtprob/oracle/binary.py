@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -28,14 +29,15 @@ from dtprob.oracle.rulings import (
 )
 from dtprob.oracle.table import Rows
 
-Shortlist = Callable[[Rows, Loss], list[Cut] | None]
-"""From a node and its own split's loss to all thresholds that may matter, if they are known."""
+if TYPE_CHECKING:
+    from dtprob.oracle.screen import Screen
 
 
 class BinaryJudge(Judge):
     """CART and its dialects."""
 
-    shortlist: Shortlist | None = None
+    screen: Screen | None = None
+    """If set, it spares the search most thresholds. No ruling depends on it."""
 
     @cached_property
     def search(self) -> Search:
@@ -58,11 +60,15 @@ class BinaryJudge(Judge):
 
         Where features are drawn at random, it is within that feature, or else the weakest draw.
         """
-        if self.shortlist and (cuts := self.shortlist(rows, own)) is not None:
+        features = range(len(self.table.columns))
+        if self.screen and (cuts := self.screen.cuts(rows, own)) is not None:
+            if len(self.screen.features) < len(features) and self.draws is None:
+                rest = self._contest(rows, (j for j in features if j not in self.screen.features))
+                cuts = sorted(cuts + rest.cuts, key=lambda cut: cut.feature)
+                return contest(cuts, self.margin(rows), rest.floor)
             if cuts and all(cut.loss is own and not cut.barred_by for cut in cuts):
                 return Contest(cuts[0], cuts)
             return contest(cuts, self.margin(rows))
-        features = range(len(self.table.columns))
         if self.draws is None:
             return self._contest(rows, features)
         if feature is not None:
@@ -71,7 +77,7 @@ class BinaryJudge(Judge):
         varied = [self._contest(rows, [j]) for j in features if self._varies(rows, j)]
         needed = max(1, self.draws - len(features) + len(varied))
         ranked = [c for c in varied if c.best is None]
-        ranked += sorted((c for c in varied if c.best), key=lambda c: -c.cuts[0].loss)
+        ranked += sorted((c for c in varied if c.best), key=lambda c: -c.best.loss)
         if not varied:
             return self._contest(rows, features)
         return contest(chain(*(c.cuts for c in ranked[:needed])), self.margin(rows))
@@ -214,5 +220,5 @@ class BinaryJudge(Judge):
         return [
             cut._replace(barred_by=None).question(self.table)
             for cut in cuts
-            if cut.barred_by in (None, ROUNDED)
+            if cut.barred_by in (None, ROUNDED, "subsets")
         ]

@@ -108,6 +108,8 @@ class Fitted:
     classes: tuple[Label, ...] | None = None
     weights: Sequence[Amount] | None = None
     """Each row's weight, if the library changed it, as class weights and bootstraps do."""
+    drops_blank_rows: bool = False
+    """Whether the library left out the rows in which every feature is missing."""
     predictions: Sequence[Label | None] | None = None
     """What the library's own predict gives for each training row."""
     grown: tuple[Claim, ...] | None = None
@@ -120,9 +122,9 @@ class Fitted:
         return f"<Fitted tree of {len(self.nodes)} nodes{source}>"
 
 
-def preorder(nodes: Sequence[Claim]) -> list[int]:
-    """The nodes' numbers, each before its children."""
-    order, stack = [], [0]
+def preorder(nodes: Sequence[Claim], root: int = 0) -> list[int]:
+    """The numbers of a node and all below it, each before its children."""
+    order, stack = [], [root]
     while stack:
         order.append(i := stack.pop())
         stack += nodes[i].children[::-1]

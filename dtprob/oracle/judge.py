@@ -70,6 +70,12 @@ class Judge(ABC):
 
     def split(self, rows: Rows, depth: int, question: Question, parts: Sequence[Rows]) -> Ruling:
         """The ruling on dividing these rows into `parts`."""
+        return self.forbidden(rows, depth, question, parts) or self._split(rows, question, parts)
+
+    def forbidden(
+        self, rows: Rows, depth: int, question: Question, parts: Sequence[Rows]
+    ) -> Ruling | None:
+        """The ruling on a split that its score cannot save, or None for any other."""
 
         def wrong(kind: FaultKind, remark: str, expected: str, shortfall: Loss = 0) -> Ruling:
             return fault(kind, f"{split_text(self.table, question)}, {remark}", expected, shortfall)
@@ -89,9 +95,7 @@ class Judge(ABC):
         if self._small(rows) not in (None, ROUNDED):
             remark = f"on {self.size_text(rows)}"
             return wrong(FaultKind.LIMIT_EXCEEDED, remark, "a leaf, as that is below min_split")
-        if self.fitted.unsupported:
-            return unsupported(self.fitted.unsupported)
-        return self._split(rows, question, parts)
+        return unsupported(self.fitted.unsupported) if self.fitted.unsupported else None
 
     def _too_deep(self, depth: int) -> bool:
         return self.options.max_depth is not None and depth >= self.options.max_depth

@@ -60,6 +60,7 @@ def from_neutral(document: Mapping[str, Any] | str | bytes) -> Fitted:
         classes=classes and tuple(classes),
         weights=given.get("weights") and [_number(w) for w in given["weights"]],
         predictions=given.get("predictions") and [_label(y) for y in given["predictions"]],
+        drops_blank_rows=given.get("drops_blank_rows", False),
         unsupported=given.get("unsupported"),
     )
 
@@ -186,5 +187,6 @@ def to_neutral(fitted: Fitted) -> dict[str, Any]:
     kept = "library options features categorical classes weights predictions unsupported".split()
     document = {"format": FORMAT, "version": 1, "profile": fitted.profile and fitted.profile.name}
     document |= {name: getattr(fitted, name) for name in kept}
+    document["drops_blank_rows"] = fitted.drops_blank_rows or None
     trees = {"nodes": fitted.nodes, "grown": fitted.grown}
     return dict(plain(document | {k: v and list(map(node, v)) for k, v in trees.items()}))

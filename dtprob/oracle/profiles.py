@@ -56,8 +56,10 @@ class Profile:
     """The versions of the library that this profile was checked against."""
     accepts: Accepts = Accepts()
     defaults: Options = Options()
-    family: str = _one_of("cart", "id3", "c45", "optimal")
-    """Two-way splits; a branch for each value; that with thresholds too; or the best whole tree."""
+    family: str = _one_of("cart", "id3", "c45")
+    """Two-way splits; a branch for each value; or that, with thresholds for numbers."""
+    greedy: bool = True
+    """If not, the whole tree has the least loss + alpha x leaves within `max_depth`."""
     reference: bool = False
     """Whether C4.5's own rules count as the textbook, and so are not reported as conventions."""
 
@@ -72,8 +74,6 @@ class Profile:
 
     missing: str = _one_of("both_sides", "share", "heaviest", "surrogates")
     """Missing values are tried on each side; or are left out of the score, and routed as named."""
-    drops_blank_rows: bool = False
-    """A row with every feature missing is left out."""
     subsets: str = _one_of("all", "ordered", "ordered_if_many")
     """Which partitions of categories are tried. "ordered" applies to two classes and to means."""
     empty_branches: bool = False
@@ -96,6 +96,8 @@ class Profile:
 
     relative_alpha: bool = False
     """`alpha` is a part of the root's loss."""
+    prunes_at_zero: bool = False
+    """An `alpha` of 0, which users set to turn pruning off, still cuts what saves nothing."""
     pruning_shortcuts: bool = False
     """Pruning does not always look past a split that fails to pay for itself."""
 
@@ -167,12 +169,12 @@ RPART = Profile(
     versions=("4.1.19",),
     accepts=evolve(_EVERYTHING, zero_weights=False),
     missing="surrogates",
-    drops_blank_rows=True,
     subsets="ordered",
     zero_gain_splits=False,
     negligible_gain=Fraction(1, 10**10),
     limits_count_rows=True,
     relative_alpha=True,
+    prunes_at_zero=True,
     pruning_shortcuts=True,
 )
 

@@ -125,12 +125,13 @@ class Table:
     weights: NDArray[Any]
     scale: int
     numeric: bool
+    drops_blank_rows: bool
 
     @cached_property
     def root(self) -> Rows:
         """The rows that count."""
         kept = self.weights > 0
-        if self.profile.drops_blank_rows and self.columns:
+        if self.drops_blank_rows and self.columns:
             kept &= ~np.all([np.isnan(column.keys) for column in self.columns], axis=0)
         if not kept.any():
             raise DataError("no row has both a positive weight and a feature that the model uses")
@@ -214,6 +215,7 @@ def read(data: Dataset, fitted: Fitted, profile: Profile, criterion: str) -> Tab
         *_integers(data.target, outcomes if numeric else range(len(outcomes))),
         *(_integers(weights, _distinct(weights)) if weights else (np.ones(len(data), int), 1)),
         numeric,
+        fitted.drops_blank_rows,
     )
 
 

@@ -64,7 +64,7 @@ def _rules(tree: Tree) -> tuple[Profile, dict[str, Any], str | None]:
         options["confidence"] = rules.confidence if rules.prune else None
         dialect["missing"] = "share" if rules.fractional_missing else "heaviest"
     if isinstance(rules, OptimalRules):
-        base, unsupported = PROFILES[rules.splits], "optimal trees are not greedy"
+        base = evolve(PROFILES[rules.splits], greedy=False)
     if tree.pruning:
         ways = {(step.method, step.loss) for step in tree.pruning}
         if len(ways) > 1 or isinstance(rules, (C45Rules, OptimalRules)):
@@ -73,7 +73,7 @@ def _rules(tree: Tree) -> tuple[Profile, dict[str, Any], str | None]:
             unsupported = "the tree was pruned on rows that the audit does not have"
         else:
             options["alpha"] = max(step.alpha for step in tree.pruning)
-            options["pruning_loss"] = tree.pruning[0].loss
+            options["pruning_loss"] = tree.pruning[0].loss.replace("log_loss", "entropy")
     for name in "alpha", "min_gain":
         if isinstance(options.get(name), Quotient):
             del options[name]

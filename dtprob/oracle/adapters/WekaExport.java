@@ -1,0 +1,183 @@
+import java.lang.reflect.Field;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import weka.classifiers.Classifier;
+import weka.classifiers.trees.Id3;
+import weka.classifiers.trees.J48;
+import weka.classifiers.trees.j48.C45ModelSelection;
+import weka.classifiers.trees.j48.C45PruneableClassifierTree;
+import weka.classifiers.trees.j48.C45Split;
+import weka.classifiers.trees.j48.ClassifierSplitModel;
+import weka.classifiers.trees.j48.Distribution;
+import weka.core.Attribute;
+import weka.core.Instances;
+import weka.core.Version;
+import weka.core.converters.ConverterUtils.DataSource;
+
+/**
+ * Writes Weka's J48 and Id3 trees in dtprob's neutral format, at full precision. The printed tree
+ * rounds, so this reads the fitted objects.
+ *
+ * <pre>java -cp weka.jar WekaExport.java J48 table.arff -C 0.25 -M 2 &gt; tree.json</pre>
+ */
+public class WekaExport {
+  /** Fits the named classifier, with any options, on a table whose last column is the class. */
+  public static void main(String[] args) throws Exception {
+    Instances data = new DataSource(args[1]).getDataSet();
+    data.setClassIndex(data.numAttributes() - 1);
+    String[] options = Arrays.copyOfRange(args, 2, args.length);
+    Classifier model = Classifier.forName("weka.classifiers.trees." + args[0], options);
+    model.buildClassifier(data);
+    System.out.write((toJson(model, data) + "\n").getBytes(StandardCharsets.UTF_8));
+    System.out.flush();
+  }
+
+  /** One line of JSON for a J48 or an Id3 that was built on `training`. */
+  public static String toJson(Classifier model, Instances training) throws Exception {
+    Instances data = new Instances(training);
+    data.deleteWithMissingClass();
+    List<String> features = new ArrayList<>();
+    List<String> categorical = new ArrayList<>();
+    for (int j = 0; j < data.numAttributes(); j++) {
+      Attribute attribute = data.attribute(j);
+      if (j == data.classIndex()) continue;
+      features.add(text(attribute.name()));
+      if (attribute.isNominal()) categorical.add(entry(attribute.name(), values(attribute)));
+    }
+    List<String> predictions = new ArrayList<>();
+    for (int i = 0; i < data.numInstances(); i++) {
+      predictions.add(label(data, model.classifyInstance(data.instance(i))));
+    }
+    List<String> fields = new ArrayList<>();
+    fields.add("\"format\":\"dtprob-neutral\",\"version\":1");
+    fields.add(entry("library", text("Weka " + Version.VERSION)));
+    fields.add(entry("features", features));
+    fields.add(entry("categorical", object(categorical)));
+    fields.add(entry("classes", values(data.classAttribute())));
+    fields.add(entry("predictions", predictions));
+    if (model instanceof J48) {
+      addJ48((J48) model, data, fields);
+    } else {
+      fields.add(entry("profile", text("weka-id3")));
+      fields.add(entry("nodes", nodes((Id3) model, data)));
+    }
+    return object(fields);
+  }
+
+  private static void addJ48(J48 model, Instances data, List<String> fields) throws Exception {
+    if (model.getBinarySplits() || model.getReducedErrorPruning()) {
+      throw new IllegalArgumentException("dtprob has no rules for J48's options -B and -R");
+    }
+    List<String> options = new ArrayList<>();
+    options.add(entry("min_leaf", model.getMinNumObj()));
+    options.add(entry("subtree_raising", model.getSubtreeRaising()));
+    if (!model.getUnpruned()) options.add(entry("confidence", (double) model.getConfidenceFactor()));
+    C45PruneableClassifierTree grown =
+        new C45PruneableClassifierTree(
+            new C45ModelSelection(model.getMinNumObj(), data), false, 0.25f, false, true);
+    grown.buildTree(new Instances(data), false);
+    fields.add(entry("profile", text("weka-j48")));
+    fields.add(entry("options", object(options)));
+    fields.add(entry("nodes", nodes(read(model, "m_root"), data)));
+    fields.add(entry("grown", nodes(grown, data)));
+  }
+
+  /** The nodes, level by level. */
+  private static List<String> nodes(Object root, Instances data) throws Exception {
+    List<Object> queue = new ArrayList<>(List.of(root));
+    List<String> nodes = new ArrayList<>();
+    for (int i = 0; i < queue.size(); i++) {
+      Object node = queue.get(i);
+      List<String> fields = new ArrayList<>();
+      Object[] below = node instanceof Id3 ? id3(node, data, fields) : j48(node, data, fields);
+      if (below != null) {
+        List<Integer> children = new ArrayList<>();
+        for (Object child : below) {
+          children.add(queue.size());
+          queue.add(child);
+        }
+        fields.add(entry("children", children));
+      }
+      nodes.add(object(fields));
+    }
+    return nodes;
+  }
+
+  /** Adds a node's fields, and returns its children, or null for a leaf. */
+  private static Object[] j48(Object node, Instances data, List<String> fields) throws Exception {
+    ClassifierSplitModel split = (ClassifierSplitModel) read(node, "m_localModel");
+    Distribution seen = split.distribution();
+    List<Double> counts = new ArrayList<>();
+    for (int k = 0; k < seen.numClasses(); k++) counts.add(seen.perClass(k));
+    fields.add(entry("counts", counts));
+    if ((Boolean) read(node, "m_isLeaf")) {
+      fields.add(entry("prediction", label(data, seen.maxClass())));
+      return null;
+    }
+    Attribute attribute = data.attribute(((C45Split) split).attIndex());
+    addTest(attribute, fields);
+    if (!attribute.isNominal()) fields.add(entry("threshold", read(split, "m_splitPoint")));
+    return (Object[]) read(node, "m_sons");
+  }
+
+  private static Object[] id3(Object node, Instances data, List<String> fields) throws Exception {
+    Attribute attribute = (Attribute) read(node, "m_Attribute");
+    if (attribute != null) {
+      addTest(attribute, fields);
+      return (Object[]) read(node, "m_Successors");
+    }
+    fields.add(entry("prediction", label(data, (Double) read(node, "m_ClassValue"))));
+    fields.add(entry("probabilities", Arrays.toString((double[]) read(node, "m_Distribution"))));
+    return null;
+  }
+
+  private static void addTest(Attribute attribute, List<String> fields) {
+    fields.add(entry("feature", text(attribute.name())));
+    if (attribute.isNominal()) {
+      fields.add(entry("categories", values(attribute).stream().map(List::of).toList()));
+    }
+  }
+
+  private static Object read(Object owner, String name) throws Exception {
+    for (Class<?> type = owner.getClass(); type != null; type = type.getSuperclass()) {
+      for (Field field : type.getDeclaredFields()) {
+        if (field.getName().equals(name)) {
+          field.setAccessible(true);
+          return field.get(owner);
+        }
+      }
+    }
+    throw new NoSuchFieldException(name);
+  }
+
+  private static List<String> values(Attribute attribute) {
+    List<String> values = new ArrayList<>();
+    for (int k = 0; k < attribute.numValues(); k++) values.add(text(attribute.value(k)));
+    return values;
+  }
+
+  private static String label(Instances data, double index) {
+    return Double.isNaN(index) ? "null" : text(data.classAttribute().value((int) index));
+  }
+
+  /** Java prints lists as JSON does, and doubles so that they read back the same. */
+  private static String entry(String name, Object value) {
+    return text(name) + ":" + value;
+  }
+
+  private static String object(List<String> entries) {
+    return "{" + String.join(",", entries) + "}";
+  }
+
+  /** A JSON string. */
+  public static String text(String raw) {
+    StringBuilder out = new StringBuilder("\"");
+    for (char c : raw.toCharArray()) {
+      boolean plain = c >= ' ' && c <= '~' && c != '"' && c != '\\';
+      out.append(plain ? String.valueOf(c) : String.format("\\u%04x", (int) c));
+    }
+    return out.append('"').toString();
+  }
+}
