@@ -51,8 +51,9 @@ def _subtree(tree: Tree, node: Branch, place: Place) -> str:
 def collapsing(tree: Tree, rules: C45Rules, cuts: list[Cut]) -> Iterator[Block]:
     """The subtrees that C4.5 drops because they do not lower the training errors."""
     yield Heading("Collapsing", 2)
+    none = " Nothing is removed." * (not cuts)
     rule = f"lower the training errors by more than {amount(rules.collapse_slack)}"
-    yield Paragraph(f"A subtree becomes a leaf if it does not {rule}.{' All do.' * (not cuts)}")
+    yield Paragraph(f"A subtree becomes a leaf if it does not {rule}.{none}")
     for node, place in cuts:
         grown, as_leaf = sum(e for _, e in _tallies(node)), tally(node.distribution)[1]
         errors = f"Its errors are {brief(grown)}, and a leaf's {brief(as_leaf)}."
