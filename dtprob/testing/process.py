@@ -25,6 +25,7 @@ PROTOCOL = 1
 MAX_REPLY_BYTES = 2**24
 """A longer line is a malformed reply."""
 
+_SURPLUS = b"a second line after the last reply"
 _GRACE = 1.0  # seconds for a process to end by itself once its pipes close
 
 
@@ -63,6 +64,15 @@ def request(table: Table, task: str) -> str:
     return json.dumps({"protocol": PROTOCOL, **table_json(table, task)})
 
 
+def _has_more(out: Any) -> bool:
+    if os.name != "posix":
+        return False
+    os.set_blocking(out.fileno(), False)
+    waiting = out.peek(1)
+    os.set_blocking(out.fileno(), True)
+    return bool(waiting)
+
+
 class _Child:
     """One run of a command. Threads work its pipes, so that nothing it does can block us."""
 
@@ -84,7 +94,10 @@ class _Child:
     def _talk(self) -> None:
         assert self.process.stdin and self.process.stdout
         with suppress(OSError), self.process.stdout as out, self.process.stdin as into:
-            for line in iter(self.requests.get, b""):
+            for n, line in enumerate(iter(self.requests.get, b"")):
+                if n and _has_more(out):  # it would be taken for the reply to this table
+                    self.replies.put(_SURPLUS)
+                    return
                 with suppress(OSError):  # it has ended, but may have answered first
                     into.write(line)
                     into.flush()
@@ -129,8 +142,8 @@ class Session:
         child, self._child = self._child, None
         return child.stop(patience) if child else ""
 
-    def ask(self, table: Table, task: str) -> tuple[dict[str, Any], str]:
-        """The reply for a table, parsed and as text. Anything but an answer raises `Crash`."""
+    def ask(self, table: Table, task: str) -> dict[str, Any]:
+        """The reply for a table. Anything but an answer raises `Crash`."""
         child = self._child = self._child or _Child(self._words)
         child.requests.put(f"{request(table, task)}\n".encode())
         try:
@@ -143,14 +156,13 @@ class Session:
             ending = f"the process ended with status {child.process.returncode} and no reply"
             raise Crash("exit", ending + f"; it said: {said!r}" * bool(said), fatal=True)
         try:
-            text = line.decode("utf-8-sig")
-            reply = json.loads(text)
+            reply = json.loads(line)
         except (ValueError, RecursionError):
             reply = None
         if not isinstance(reply, dict):
             self._stop()
-            shown = repr(line[:200].decode(errors="replace"))
+            shown = line.decode() if line is _SURPLUS else repr(line[:200].decode(errors="replace"))
             raise Crash("malformed_reply", f"not one JSON object on a line: {shown}", fatal=True)
         if "error" in reply:
             raise Crash("error", f"the learner reported {reply['error']!r}")
-        return reply, text
+        return reply

@@ -45,7 +45,7 @@ NUMBERS = ("plain", "negative", "fractional", "adjacent", "offset", "tiny")
 
 CATEGORIES = ("ab", "abc", "abcde")
 CLASSES = ((0, 1), (0, 1, 2), (0, 1), (0, 1, 2, 3))
-WEIGHTS = ((1,), (1, 2, 3), (1, 0, 2), (1, 0.5, 0.1, 0.3, 0.7, 2.5), (1, 2, 10**8, 10**8 + 1))
+WEIGHTS = ((1,), (1, 2, 3), (1, 0, 2), (1, 0.5, 0.1, 0.3, 0.7, 2.5), (10**8, 10**8 + 1))
 TASKS = ("classification", "regression")
 
 # Free columns come first and most often. A copy or a mirror image ties with its original.
@@ -85,6 +85,8 @@ class Shape:
     max_rows: int = 12
     max_features: int = 3
     max_classes: int = 4
+    max_ids: int | None = None
+    """A categorical ID column starts over after this many rows."""
     numeric: bool = True
     categorical: bool = True
     missing: bool = False
@@ -130,10 +132,10 @@ def _plan(choices: Choices, shape: Shape) -> _Plan:
     return _Plan(choices.pick(palettes), choices.pick(_PATTERNS), has_missing)
 
 
-def _cells(plan: _Plan, own: Sequence[int], first: Sequence[int]) -> list[Any]:
+def _cells(plan: _Plan, own: Sequence[int], first: Sequence[int], n_ids: int) -> list[Any]:
     """A column's values, from its own picks and those of the first column."""
     if plan.pattern == "id":
-        return [f"r{i}" if isinstance(plan.palette, str) else i for i in range(len(own))]
+        return [f"r{i % n_ids}" if isinstance(plan.palette, str) else i for i in range(len(own))]
     ordered = sorted(plan.palette, reverse=plan.pattern == "mirror")
     if plan.pattern in ("copy", "mirror"):
         return [ordered[i % len(ordered)] for i in first]
@@ -168,7 +170,9 @@ def make_table(choices: Choices, shape: Shape) -> Table:
         y = tuple((targets[0], targets[-1])[sum(p[:2]) % 2] for p in picks)
 
     def column(j: int) -> tuple[Any, ...]:
-        cells = _cells(plans[j], [p[j] for p in picks], [p[0] for p in picks])
+        cells = _cells(
+            plans[j], [p[j] for p in picks], [p[0] for p in picks], shape.max_ids or len(y)
+        )
         return tuple(None if gap[j] else cell for cell, gap in zip(cells, gaps, strict=True))
 
     return Table(

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias
 
+import numpy as np
 from attrs import evolve, frozen
 
-from dtprob.data import Dataset
+from dtprob.data import Dataset, Kind
+from dtprob.probability.values import is_missing
 
 Cell: TypeAlias = int | float | str | None
 
@@ -25,6 +27,18 @@ class Table:
     categorical: tuple[bool, ...]
     y: tuple[Any, ...]
     weights: tuple[float, ...] | None = None
+
+    @staticmethod
+    def of(X: Sequence[Sequence[Any]], y: Sequence[Any], weights: Sequence[float] | None) -> Table:
+        """From rows, which must make a valid `Dataset`."""
+        kinds = [column.kind for column in Dataset.from_arrays(X, y, weights).features]
+
+        def plain(cells: Any) -> tuple[Any, ...]:
+            return tuple(None if is_missing(x) else x for x in np.array(cells, object).tolist())
+
+        columns = tuple(map(plain, np.array(X, object).T))
+        categorical = tuple(kind is Kind.CATEGORICAL for kind in kinds)
+        return Table(columns, categorical, plain(y), None if weights is None else plain(weights))
 
     def __len__(self) -> int:
         return len(self.y)
@@ -67,7 +81,3 @@ class Table:
     def with_column(self, j: int, cells: Iterable[Cell]) -> Table:
         """The table with other values in one feature."""
         return evolve(self, columns=(*self.columns[:j], tuple(cells), *self.columns[j + 1 :]))
-
-    def mapped(self, j: int, change: Callable[[Any], Cell]) -> Table:
-        """The table with `change` applied to each value of one feature. Missing stays missing."""
-        return self.with_column(j, (None if x is None else change(x) for x in self.columns[j]))

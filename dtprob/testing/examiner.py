@@ -1,0 +1,232 @@
+"""One learner and one table: is the answer legal?"""
+
+from __future__ import annotations
+
+import math
+import numbers
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from attrs import define, evolve, field, fields_dict, frozen
+
+from dtprob.errors import DataError, unknown
+from dtprob.exact import rational
+from dtprob.model import Tree
+from dtprob.oracle import CART, SKLEARN, Finding, Fitted, Options, Profile, audit, from_neutral
+from dtprob.oracle.adapters import adapt
+from dtprob.oracle.rulings import label_text
+from dtprob.testing.calls import Crash
+from dtprob.testing.learners import Answer, Learner
+from dtprob.testing.predictions import Search
+from dtprob.testing.table import Table
+
+CRITERIA = {
+    "classification": ("gini", "entropy", "gain_ratio"),
+    "regression": ("squared_error", "absolute_error"),
+}
+"""For each task, its criteria. The first is assumed of a tree that names none."""
+
+_USUAL_NAMES = {
+    "max_depth": "max_depth",
+    "min_samples_split": "min_split",
+    "min_split": "min_split",
+    "min_samples_leaf": "min_leaf",
+    "min_leaf": "min_leaf",
+    "min_gain": "min_gain",
+    "min_impurity_decrease": "min_gain",
+    "max_leaf_nodes": "max_leaves",
+    "ccp_alpha": "alpha",
+}
+
+
+@frozen
+class Fault:
+    """One way in which an answer is wrong."""
+
+    law: str
+    kind: str
+    found: str
+    expected: str
+
+
+@frozen
+class Outcome:
+    """The judgement of one answer. It is legal if it has neither `faults` nor `unsupported`."""
+
+    faults: tuple[Fault, ...] = ()
+    unsupported: str | None = None
+    crash: Crash | None = None
+    trees: tuple[Fitted, ...] = ()
+    """Empty if the learner offers only predictions."""
+    predictions: tuple[Any, ...] = ()
+    """What it predicts in its leaves, or else for the rows."""
+
+    @property
+    def is_legal(self) -> bool:
+        return not (self.faults or self.unsupported)
+
+    @property
+    def has_split(self) -> bool:
+        return len(self.trees[0].nodes if self.trees else set(self.predictions)) > 1
+
+    @property
+    def answer(self) -> object:
+        """What the learner said, for comparing."""
+        return [tree.nodes for tree in self.trees], self.predictions
+
+    def fault(self, kind: str) -> Fault | None:
+        """The first fault of this kind."""
+        return next((fault for fault in self.faults if fault.kind == kind), None)
+
+
+def exact_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Options that a user states, checked as those of a neutral tree are."""
+    for name in options or ():
+        if name not in fields_dict(Options):
+            raise unknown("option", name, fields_dict(Options))
+    document = {"nodes": [{"prediction": 0}], "options": dict(options or {})}
+    return dict(from_neutral(document).options)
+
+
+def _stated_options(estimator: Any, task: str) -> dict[str, Any]:
+    """The limits that an estimator keeps under their usual names."""
+    options: dict[str, Any] = {}
+    for name, option in _USUAL_NAMES.items():
+        value = getattr(estimator, name, None)
+        if isinstance(value, numbers.Real) and 0 <= float(value) < math.inf:
+            fractional = name.startswith("min_samples") and isinstance(value, float)
+            options[option + "_fraction" * fractional] = rational(value)
+    if (criterion := str(getattr(estimator, "criterion", None))) in CRITERIA[task]:
+        options["criterion"] = criterion
+    return options
+
+
+def _trees(answer: Answer, table: Table) -> list[Fitted]:
+    """The trees in an answer; none if it offers only predictions."""
+    model = answer.model
+    if isinstance(model, str):  # never the name of a file
+        model = model.encode()
+    elif isinstance(inner := getattr(model, "tree_", None), (Fitted, Mapping)):
+        model = inner
+    try:
+        return adapt(model, table.data)
+    except DataError as error:
+        if answer.predict and not isinstance(model, (Tree, Mapping)):
+            return []
+        raise Crash("malformed_reply", str(error), fatal=True) from None
+
+
+def _labels(predictions: list[Any], table: Table) -> list[Any]:
+    if len(predictions) != len(table):
+        raise Crash("malformed_reply", f"{len(predictions)} predictions for {len(table)} rows")
+    labels = [x.item() if hasattr(x, "item") else x for x in predictions]
+    return [x if isinstance(x, numbers.Real) and math.isfinite(x) else str(x) for x in labels]
+
+
+def _with_own_predictions(tree: Fitted, answer: Answer, table: Table) -> Fitted:
+    """A wrapper's `predict` may disagree with the tree inside it. It may round, though."""
+    assert answer.predict is not None
+    own = _labels(answer.predict(), table)
+    for i, exact in enumerate(tree.predictions or ()):
+        if isinstance(exact, numbers.Rational) and own[i] == float(exact):
+            own[i] = exact
+    return evolve(tree, predictions=own)
+
+
+def _fault(finding: Finding, rules: str) -> Fault:
+    where = f"where {' and '.join(finding.path)}" if finding.path else "at the root"
+    gap = finding.to_dict()["shortfall"]
+    expected = f"{finding.expected} ({f'shortfall {gap}; ' if finding.shortfall else ''}{rules})"
+    return Fault("audit", str(finding.kind), f"{where}, {finding.found}", expected)
+
+
+@define
+class Examiner:
+    """Fits and judges. A table is fitted once, so a learner that draws lots keeps its answer."""
+
+    learner: Learner
+    profile: Profile | None
+    options: dict[str, Any]
+    strict: bool
+    _outcomes: dict[tuple[Table, str], Outcome] = field(factory=dict)
+
+    def __call__(self, table: Table, task: str) -> Outcome:
+        if (table, task) not in self._outcomes:
+            try:
+                outcome = self._examine(table, task)
+            except Crash as crash:
+                fault = Fault("no_crash", crash.kind, str(crash), "a tree")
+                outcome = Outcome((fault,), crash=crash.with_traceback(None))
+            self._outcomes[table, task] = outcome
+        return self._outcomes[table, task]
+
+    def profile_of(self, outcome: Outcome) -> Profile:
+        """The profile that was asked for, or else the tree's own, or else the textbook's."""
+        return self.profile or (outcome.trees[0].profile if outcome.trees else None) or CART
+
+    def _examine(self, table: Table, task: str) -> Outcome:
+        answer = self.learner.fit(table, task)
+        trees = _trees(answer, table)
+        if not trees:
+            assert answer.predict is not None
+            return self._by_predictions(table, task, _labels(answer.predict(), table))
+        if answer.predict and len(trees) == 1 and not hasattr(answer.model, "estimators_"):
+            trees = [_with_own_predictions(trees[0], answer, table)]
+        trees = [evolve(tree, options={**tree.options, **self.options}) for tree in trees]
+        leaves = [n.prediction for n in trees[0].nodes if not n.children]
+        outcome = Outcome(trees=tuple(trees), predictions=tuple(leaves))
+        for tree in trees:
+            outcome = self._audit(tree, table, task, outcome)
+        return outcome
+
+    def _audit(self, tree: Fitted, table: Table, task: str, outcome: Outcome) -> Outcome:
+        profile = self.profile_of(outcome)
+        criterion = tree.options.get("criterion") or profile.defaults.criterion or CRITERIA[task][0]
+        tree = evolve(tree, options={**tree.options, "criterion": criterion})
+        try:
+            report = audit(
+                tree,
+                table.data,
+                profile=profile,
+                strict=self.strict,
+                engine="plain",
+                check_data=False,
+            )
+        except DataError as error:
+            raise Crash("malformed_reply", f"the tree does not fit the table: {error}") from None
+        rules = f"by the rules of {profile.name}, with {criterion}"
+        why = None
+        if report.counts["unsupported"]:
+            why = next(f.reason for f in report.findings if f.verdict == "unsupported")
+        faults = outcome.faults + tuple(_fault(finding, rules) for finding in report.faults)
+        return evolve(outcome, faults=faults, unsupported=outcome.unsupported or why)
+
+    def _readings(self, table: Table, task: str) -> Iterator[Search]:
+        """Predictions do not say how they were made, so whatever is not stated is left open."""
+        stated = _stated_options(self.learner.given, task) | self.options
+        for profile in [self.profile] if self.profile else [CART, SKLEARN]:
+            named = stated.get("criterion") or profile.defaults.criterion
+            if named == "gain_ratio" and profile.family == "cart":
+                named = None
+            for criterion in [named] if named else CRITERIA[task][:2]:
+                if profile.accepts.categories or not any(table.categorical):
+                    yield Search(table.data, profile, stated | {"criterion": criterion})
+
+    def _by_predictions(self, table: Table, task: str, predictions: list[Any]) -> Outcome:
+        outcome, tried = Outcome(predictions=tuple(predictions)), []
+        for search in self._readings(table, task):
+            if search.prunes:
+                why = "pruning and max_leaves cannot be judged by predictions; return the tree"
+                return evolve(outcome, unsupported=why)
+            if search.explains(predictions):
+                return outcome
+            tried.append(search)
+        if why := next((search.unsupported for search in tried if search.unsupported), ""):
+            return evolve(outcome, unsupported=why)
+        found = f"the predictions {', '.join(map(label_text, predictions))}"
+        expected = (
+            f"those of a legal tree, such as {', '.join(tried[0].example())} "
+            f"(by the rules of {self.profile_of(outcome).name})"
+        )
+        fault = Fault("legal_predictions", "wrong_prediction", found, expected)
+        return evolve(outcome, faults=(fault,))
