@@ -10,9 +10,7 @@ from dtprob.cli.learner import Recipe, learner_options
 from dtprob.cli.output import emit, note, progress_bar, refuse_overwrite
 from dtprob.cli.summaries import table_notes, tree_notes, validation_text
 from dtprob.cli.tables import load_table, table_options
-from dtprob.data import Dataset
 from dtprob.errors import DataError
-from dtprob.model import Tree
 
 TREE_FORMATS = ("text", "rules", "json", "dot", "sql", "svg", "png")
 STEP_FORMATS = ("text", "markdown", "latex")
@@ -39,12 +37,13 @@ def _format(given: str | None, output: Path | None, steps: bool) -> str:
     return name
 
 
-def _render(tree: Tree, data: Dataset, name: str, steps: bool, fold: int | None) -> str | bytes:
-    if steps:
-        return dtprob.to_steps(tree, data, format=name)
-    folding = {"max_depth": fold} if fold is not None else {}
-    rendered: str | bytes = getattr(dtprob, f"to_{name}")(tree, **folding)
-    return rendered
+def _format_options(name: str, fold: int | None, sql_missing: str | None) -> dict[str, object]:
+    if fold is not None and name not in ("dot", "svg", "png"):
+        raise DataError("--fold is for pictures; --max-depth limits the tree itself")
+    if sql_missing and name != "sql":
+        raise DataError("--sql-missing is for --format sql")
+    given = {"max_depth": fold, "missing": sql_missing}
+    return {key: value for key, value in given.items() if value is not None}
 
 
 @click.command("fit")
@@ -61,6 +60,11 @@ def _render(tree: Tree, data: Dataset, name: str, steps: bool, fold: int | None)
 )
 @click.option("--steps", is_flag=True, help="Show the working at each node, as a textbook does.")
 @click.option("--fold", type=click.IntRange(0), metavar="DEPTH", help="Draw only to this depth.")
+@click.option(
+    "--sql-missing",
+    type=click.Choice(["exact", "null"]),
+    help="What SQL gives where id3 or c45 shares a missing value. Default: exact.",
+)
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="Write to a file.")
 @table_options
 def command(
@@ -69,6 +73,7 @@ def command(
     format_: str | None,
     steps: bool,
     fold: int | None,
+    sql_missing: str | None,
     output: Path | None,
     **options: Any,
 ) -> None:
@@ -83,15 +88,17 @@ def command(
       dtprob fit loans.csv -o tree.svg
     """
     name = _format(format_, output, steps)
-    if fold is not None and name not in ("dot", "svg", "png"):
-        raise DataError("--fold is for pictures; --max-depth limits the tree itself")
+    format_options = _format_options(name, fold, sql_missing)
     refuse_overwrite(output, table)
     settings = {key: options.pop(key) for key in Recipe.OPTIONS}
     data = load_table(table, **options)
     recipe = Recipe.of(data, cv, **settings)
     with progress_bar("Fitting") as progress:
         tree = recipe.fit(data, progress)
-    result = _render(tree, data, name, steps, fold)
+    if steps:
+        result = dtprob.to_steps(tree, data, format=name)
+    else:
+        result = getattr(dtprob, f"to_{name}")(tree, **format_options)
     scores = None
     if cv:
         with progress_bar("Cross-validating") as progress:

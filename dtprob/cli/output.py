@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from dtprob.errors import DataError
+from dtprob.formats.text import padded
 
 QUIET_SECONDS = 1
 """A job shows no progress bar until it has taken this long."""
@@ -27,13 +28,17 @@ def emit(content: str | bytes, path: Path | None = None) -> None:
 
     A failure leaves no part of a file, and any old file as it was.
     """
-    data = content if isinstance(content, bytes) else (content.removesuffix("\n") + "\n").encode()
+    data = content if isinstance(content, bytes) else _line(content)
     if path is None or str(path) == "-":
         click.echo(data, nl=False)
     elif path.exists() and not path.is_file():
         path.write_bytes(data)  # a device or a pipe, which must not be replaced
     else:
         _replace(path, data)
+
+
+def _line(text: str) -> bytes:
+    return (text.removesuffix("\n") + "\n").encode(errors="backslashreplace")
 
 
 def _replace(path: Path, data: bytes) -> None:
@@ -61,16 +66,8 @@ def refuse_overwrite(output: Path | None, *inputs: str | Path) -> None:
 
 
 def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> str:
-    """A table whose first `left` columns are flush left. Wide characters count as two cells."""
-    from rich.cells import cell_len
-
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def padded(i: int, cell: str) -> str:
-        gap = " " * (widths[i] - cell_len(cell))
-        return cell + gap if i < left else gap + cell
-
-    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
+    """A table whose first `left` columns are flush left."""
+    return "\n".join("  ".join(row).rstrip() for row in padded(rows, range(left, len(rows[0]))))
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """A tree as indented text, and as a list of rules. No test is ever rounded."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 
 from dtprob.model import Branch, Leaf, Node, Tree
 from dtprob.model.cells import branch_conditions, brief
@@ -11,6 +11,19 @@ MAX_INDENT = 40
 
 MAX_CLASSES_SHOWN = 6
 """A leaf with more classes shows only the weight of the one that it predicts."""
+
+
+def padded(rows: Sequence[Sequence[str]], flush_right: Container[int]) -> list[list[str]]:
+    """A table's cells, each as wide as its column. A wide character counts as two."""
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+
+    def pad(i: int, cell: str) -> str:
+        gap = " " * (widths[i] - cell_len(cell))
+        return gap + cell if i in flush_right else cell + gap
+
+    return [[pad(i, cell) for i, cell in enumerate(row)] for row in rows]
 
 
 def outcome_text(tree: Tree, node: Node) -> str:

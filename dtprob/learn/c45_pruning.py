@@ -1,14 +1,14 @@
 """What C4.5 does to a grown tree: collapsing, then error-based pruning with subtree raising."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from attrs import evolve
+from attrs import evolve, frozen
 
 from dtprob.exact import Rational
 from dtprob.learn.error_bound import Tally, no_worse, tally
 from dtprob.learn.recursion import Recursive, unwind
-from dtprob.model import Branch, C45Rules, Categories, Leaf, Node
+from dtprob.model import Branch, C45Rules, Categories, Leaf, Node, Split
 from dtprob.model.nodes import fold, walk
 from dtprob.probability import sort_key
 from dtprob.search.sample import Sample
@@ -29,17 +29,31 @@ def collapse(root: Node, slack: Rational) -> Node:
     return fold(root, combine)[0]
 
 
-def prune_by_error(root: Node, sample: Sample, rules: C45Rules) -> tuple[Node, bool]:
+@frozen(eq=False)
+class Decision:
+    """The trees compared at one node, and the one that was kept."""
+
+    path: tuple[tuple[Split, int], ...]
+    """The splits above the node, each with the branch taken."""
+    subtree: Branch
+    leaf: Leaf
+    raised: Node
+    """The heaviest branch with all the node's rows, or the leaf if nothing may be raised."""
+    kept: Node
+
+
+def prune_by_error(
+    root: Node, sample: Sample, rules: C45Rules, witness: Callable[[Decision], object] | None = None
+) -> tuple[Node, bool]:
     """From the leaves up, keep the best of a leaf, the heaviest branch raised, and the subtree.
 
-    The flag says whether a raised subtree needed rounded shares.
+    The flag says whether a raised subtree needed rounded shares. `witness` is told each decision.
     """
-    rounded = False
+    confidence, rounded = Fraction(rules.confidence), False
+    path: list[tuple[Split, int]] = []
 
     def wins(simpler: Node, other: Node) -> bool:
-        return no_worse(
-            _tallies(simpler), _tallies(other), Fraction(rules.confidence), rules.prune_slack
-        )
+        return no_worse(leaf_tallies(simpler), leaf_tallies(other), confidence, rules.prune_slack)
 
     def prune(node: Node, rows: Sample) -> Recursive[Node]:
         nonlocal rounded
@@ -47,24 +61,27 @@ def prune_by_error(root: Node, sample: Sample, rules: C45Rules) -> tuple[Node, b
         if isinstance(node, Leaf):
             return node
         children = []
-        for child, part in zip(node.children, rows.partition(node.split), strict=True):
-            children.append((yield prune(child, part)))
+        for i, part in enumerate(rows.partition(node.split)):
+            path.append((node.split, i))
+            children.append((yield prune(node.children[i], part)))
+            path.pop()
         leaf, subtree = rows.leaf(), Branch(node.split, tuple(children))
-        if not rules.subtree_raising:
-            return leaf if wins(leaf, subtree) else subtree
         # Among branches of equal weight, J48 raises the last.
-        raised = yield refill(max(reversed(children), key=lambda child: child.weight), rows)
+        heaviest = max(reversed(children), key=lambda child: child.weight)
+        raised = (yield refill(heaviest, rows)) if rules.subtree_raising else leaf
         if wins(leaf, subtree) and wins(leaf, raised):
-            return leaf
-        if wins(raised, subtree):
-            pruned: Node = yield prune(raised, rows)
-            return pruned
-        return subtree
+            kept: Node = leaf
+        else:
+            kept = raised if wins(raised, subtree) else subtree
+        if witness:
+            witness(Decision(tuple(path), subtree, leaf, raised, kept))
+        return (yield prune(kept, rows)) if kept is raised else kept
 
     return unwind(prune(root, sample)), rounded
 
 
-def _tallies(root: Node) -> list[Tally]:
+def leaf_tallies(root: Node) -> list[Tally]:
+    """The weight and errors of each leaf."""
     return [tally(node.distribution) for node in walk(root) if isinstance(node, Leaf)]
 
 

@@ -104,6 +104,12 @@ def test_the_files_name_chooses_the_format(arguments, start):
     assert Path(arguments.split()[1]).read_bytes().startswith(start)
 
 
+def test_sql_can_give_null_for_shared_missing_values():
+    expected = dtprob.to_sql(dtprob.c45(dtprob.datasets.load("weather")), missing="null")
+    assert run("fit weather --format sql --sql-missing null").stdout == expected + "\n"
+    assert run("fit weather --format sql").stdout != expected + "\n"
+
+
 def test_predict_matches_columns_by_name_and_keeps_every_row():
     run("fit fish --algorithm id3 -o m.json")
     result = run("predict m.json - --proba --exact", "id,gills\n1,yes\n2,no\n3,\n")

@@ -90,7 +90,7 @@ def _certain_class(mixture: _Mixture, ranges: dict[int, _Range]) -> Value | None
 def _too_many() -> LimitError:
     return LimitError(
         "this tree answers missing values with too many mixtures of cells to write in SQL; "
-        "choose missing='null', which gives NULL for those rows, or use cart"
+        "pass missing='null' (--sql-missing null) for NULL in those rows, or use cart"
     )
 
 

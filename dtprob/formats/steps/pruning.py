@@ -8,13 +8,11 @@ from attrs import evolve
 from dtprob.formats.steps.document import Block, Heading, Paragraph
 from dtprob.formats.steps.figures import amount, counted, equation
 from dtprob.formats.steps.nodes import Place, prediction, split_name
-from dtprob.learn.c45_pruning import refill
-from dtprob.learn.error_bound import Tally, estimated_errors, no_worse, tally
+from dtprob.learn.c45_pruning import Decision, leaf_tallies, prune_by_error
+from dtprob.learn.error_bound import estimated_errors, tally
 from dtprob.learn.pruning import weakest_links
-from dtprob.learn.recursion import Recursive, unwind
 from dtprob.model import Branch, C45Rules, Leaf, Node, Pruned, Tree
 from dtprob.model.cells import brief
-from dtprob.model.nodes import walk
 from dtprob.search.sample import Sample
 
 Cut = tuple[Branch, Place]
@@ -39,12 +37,8 @@ def cuts_between(tree: Tree, before: Node, after: Node) -> list[Cut] | None:
     return found
 
 
-def _tallies(root: Node) -> list[Tally]:
-    return [tally(node.distribution) for node in walk(root) if isinstance(node, Leaf)]
-
-
 def _subtree(tree: Tree, node: Branch, place: Place) -> str:
-    leaves = counted(len(_tallies(node)), "leaf", "leaves")
+    leaves = counted(len(leaf_tallies(node)), "leaf", "leaves")
     return f"At {place}, the split on {split_name(tree, node.split)} ({leaves})"
 
 
@@ -55,7 +49,7 @@ def collapsing(tree: Tree, rules: C45Rules, cuts: list[Cut]) -> Iterator[Block]:
     rule = f"lower the training errors by more than {amount(rules.collapse_slack)}"
     yield Paragraph(f"A subtree becomes a leaf if it does not {rule}.{none}")
     for node, place in cuts:
-        grown, as_leaf = sum(e for _, e in _tallies(node)), tally(node.distribution)[1]
+        grown, as_leaf = sum(e for _, e in leaf_tallies(node)), tally(node.distribution)[1]
         errors = f"Its errors are {brief(grown)}, and a leaf's {brief(as_leaf)}."
         outcome = prediction(tree, node.distribution)
         yield Paragraph(
@@ -78,41 +72,28 @@ def error_based(
     ]
 
     def estimate(name: str, node: Node) -> str:
-        errors = sum(float(estimated_errors(*leaf, confidence)) for leaf in _tallies(node))
+        errors = sum(float(estimated_errors(*leaf, confidence)) for leaf in leaf_tallies(node))
         return f"E({name}) ≈ {errors:.6f}"
 
-    def wins(simpler: Node, other: Node) -> bool:
-        return no_worse(_tallies(simpler), _tallies(other), confidence, rules.prune_slack)
-
-    def prune(node: Node, place: Place, rows: Sample) -> Recursive[Node]:
-        if isinstance(node, Leaf):
-            return node
-        children = []
-        places, parts = place.below(tree, node.split), rows.partition(node.split)
-        for below in zip(node.children, places, parts, strict=True):
-            children.append((yield prune(*below)))
-        subtree, leaf = Branch(node.split, tuple(children)), rows.leaf()
-        start = _subtree(tree, subtree, place)
-        figures = [estimate("subtree", subtree), estimate("leaf", leaf)]
-        heaviest, raised = max(reversed(children), key=lambda child: child.weight), None
-        if rules.subtree_raising and isinstance(heaviest, Branch):
-            raised = yield refill(heaviest, rows)
-            figures.append(estimate("raised", raised))
-        if wins(leaf, subtree) and wins(leaf, raised or leaf):
-            outcome = prediction(tree, leaf.distribution)
-            blocks.append(Paragraph(f"{start} becomes a leaf. {outcome}", figures, item=True))
-            return leaf
-        if raised and wins(raised, subtree):
+    def tell(decision: Decision) -> None:
+        place = Place({})
+        for split, branch in decision.path:
+            place = list(place.below(tree, split))[branch]
+        figures = [estimate("subtree", decision.subtree), estimate("leaf", decision.leaf)]
+        if isinstance(decision.raised, Branch):
+            figures.append(estimate("raised", decision.raised))
+        if decision.kept is decision.subtree:
+            verdict = "stays."
+        elif isinstance(decision.kept, Leaf):
+            verdict = f"becomes a leaf. {prediction(tree, decision.leaf.distribution)}"
+        else:
             verdict = (
-                "gives way to its heaviest branch, which takes all its rows and is pruned anew"
+                "gives way to its heaviest branch, which takes all its rows and is pruned anew."
             )
-            blocks.append(Paragraph(f"{start} {verdict}.", figures, item=True))
-            pruned: Node = yield prune(raised, place, rows)
-            return pruned
-        blocks.append(Paragraph(f"{start} stays.", figures, item=True))
-        return subtree
+        start = _subtree(tree, decision.subtree, place)
+        blocks.append(Paragraph(f"{start} {verdict}", figures, item=True))
 
-    return blocks, unwind(prune(root, Place({}), sample))
+    return blocks, prune_by_error(root, sample, rules, tell)[0]
 
 
 def _method(record: Pruned) -> str:

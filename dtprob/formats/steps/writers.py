@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from dtprob.formats.steps.document import Block, Heading, Listing, Paragraph, Table
+from dtprob.formats.text import padded
 from dtprob.formats.wrapping import wrap
 
 _WIDTH = 100
@@ -46,16 +47,8 @@ def _markdown(text: str) -> str:
 
 
 def _padded(rows: Sequence[Sequence[str]]) -> list[list[str]]:
-    """Figures flush right, between two columns flush left. A wide character is two cells."""
-    from rich.cells import cell_len
-
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-
-    def pad(i: int, cell: str) -> str:
-        gap = " " * (widths[i] - cell_len(cell))
-        return gap + cell if 0 < i < len(widths) - 1 else cell + gap
-
-    return [[pad(i, cell) for i, cell in enumerate(row)] for row in rows]
+    """Figures flush right, between two columns flush left."""
+    return padded(rows, flush_right=range(1, len(rows[0]) - 1))
 
 
 def _text_equation(equation: str) -> str:
