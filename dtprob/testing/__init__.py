@@ -4,6 +4,7 @@ from dtprob.testing import strategies
 from dtprob.testing.abilities import INPUTS
 from dtprob.testing.check import Conformance, check_learner, check_table, law_tests, survey
 from dtprob.testing.counterexample import Counterexample, Inconclusive
+from dtprob.testing.drivers import driver
 from dtprob.testing.laws import LAWS
 from dtprob.testing.measures import MeasureReport, check_measure
 from dtprob.testing.process import Command
@@ -19,6 +20,7 @@ __all__ = [
     "check_learner",
     "check_measure",
     "check_table",
+    "driver",
     "law_tests",
     "strategies",
     "survey",

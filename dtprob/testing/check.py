@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any
 
-from attrs import evolve, frozen
+from attrs import asdict, evolve, frozen
 
 from dtprob.errors import DataError, unknown
 from dtprob.oracle import Profile, as_profile
@@ -47,6 +47,11 @@ class Conformance:
 
     def __bool__(self) -> bool:
         return self.ok
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as JSON values."""
+        found = [counterexample.to_dict() for counterexample in self.counterexamples]
+        return {"ok": self.ok, **asdict(self, recurse=False), "counterexamples": found}
 
     def __str__(self) -> str:
         state = "ok" if self.ok else "FAULTY" if self.counterexamples else "NOT FULLY EXAMINED"

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from fractions import Fraction
 from textwrap import indent
 from typing import Any
 
 from attrs import define
 
+from dtprob.data import Dataset
 from dtprob.errors import DtprobError
 
 
@@ -37,6 +40,19 @@ class Counterexample(AssertionError):
         """The law, the input, what was found and what is right."""
         body = f"{self.shown}\nfound: {self.found}\nright: {self.expected}"
         return f"law {self.law} fails ({self.kind})\n{indent(body, '  ')}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The counterexample as JSON values."""
+        table = self.data
+        if isinstance(table, Dataset):
+
+            def plain(cells: Iterable[Any]) -> list[Any]:
+                return [float(x) if isinstance(x, Fraction) else x for x in cells]
+
+            weights = table.weight_column and plain(table.weights)
+            table = {"X": list(map(plain, table.X)), "y": plain(table.y), "weights": weights}
+        texts = ("law", "kind", "found", "expected", "script")
+        return {name: getattr(self, name) for name in texts} | {"table": table}
 
     def __str__(self) -> str:
         also = ", ".join(f"{other.law} ({other.kind})" for other in self.others)

@@ -91,9 +91,8 @@ class Hunt:
         counted = [i for i, weight in enumerate(weights) if weight]
         if len({table.y[i] for i in counted}) < 2 and "one_class" not in self.able.inputs:
             return False
-        rows = table.rows
-        blank = all(cell is None for i in counted for cell in rows[i])
-        return not (blank and self.able.profile.drops_blank_rows)
+        # Some libraries leave out a row that has no feature, and then would have none.
+        return any(column[i] is not None for column in table.columns for i in counted)
 
     def try_table(self, table: Table, task: str) -> None:
         """Put one table to the basic laws, and to the next invariance in turn."""

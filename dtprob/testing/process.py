@@ -10,6 +10,7 @@ import subprocess
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, Self
@@ -61,7 +62,9 @@ def table_json(table: Table, task: str) -> dict[str, Any]:
 
 def request(table: Table, task: str) -> str:
     """The line that asks for a tree."""
-    return json.dumps({"protocol": PROTOCOL, **table_json(table, task)})
+    cells = chain(*table.columns, table.y, table.weights or ())
+    exact = {repr(x): x.hex() for x in cells if isinstance(x, float)}
+    return json.dumps({"protocol": PROTOCOL, **table_json(table, task), "hex": exact})
 
 
 def _has_more(out: Any) -> bool:
