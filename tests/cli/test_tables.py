@@ -81,13 +81,21 @@ def test_a_row_of_empty_cells_counts_only_among_features_alone(saved):
     assert load_columns(table, x)[0].values() == [1, 3]
 
 
+def test_names_match_in_any_letter_case_if_only_one_can(saved):
+    size = [Feature("size", Kind.NUMERIC)]
+    assert load_columns(saved("SIZE,z\n1,2\n"), size)[0].name == "size"
+    assert load_columns(saved("SIZE,size\n1,2\n"), size)[0].values() == [2]
+    with pytest.raises(dtprob.DataError, match="unknown column 'size'"):
+        load_columns(saved("SIZE,z\n1,2\n"), size, untested=["SIZE"])
+
+
 def test_a_lone_leaf_still_learns_the_number_of_rows():
     assert len(load_columns("weather", [])[0]) == 14
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [("size\nbig\n", "row 2, column 'size': 'big' is not a number"), ("Size\n1\n", "did you mean")],
+    [("size\nbig\n", "row 2, column 'size': 'big' is not a number"), ("sise\n1\n", "did you mean")],
 )
 def test_columns_that_do_not_fit_the_tree(saved, content, message):
     with pytest.raises(dtprob.DataError, match=message):

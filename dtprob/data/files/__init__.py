@@ -4,6 +4,7 @@ Each format becomes a `Grid` of text, and one `Reader` makes exact columns from 
 format has the same numbers, dates, missing values and messages.
 """
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike, fspath
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
-from attrs import fields_dict
+from attrs import evolve, fields_dict
 
 from dtprob.data.column import Column, Kind, Rows
 from dtprob.data.dataset import Dataset
@@ -100,7 +101,8 @@ def read_columns(
     """
     how = _options(options)
     with _named(path):
-        grid = _grid(path, how, {*kinds, *untested})
+        features = {*kinds, *untested}
+        grid = _in_case_of(features, _grid(path, how, features))
         sources, reader = _by_name(grid, [*kinds, *how.numeric]), Reader(grid, how)
         columns = [reader.known_column(sources[name], kind) for name, kind in kinds.items()]
         return columns or [Column("row", Kind.NUMERIC, np.full(len(grid.rows), np.nan))]
@@ -138,6 +140,15 @@ def _grid(path: Source, options: Options, features: Collection[str] = ()) -> Gri
     text = decode(data, options.encoding)
     del data
     return read_arff(text, options) if is_arff(text) else read_delimited(text, options, features)
+
+
+def _in_case_of(features: Collection[str], grid: Grid) -> Grid:
+    """The grid with its names in the features' letter case, where only one match is possible."""
+    counts = Counter(column.name.lower() for column in grid.columns)
+    counts.update(name.lower() for name in features)
+    known = {name.lower(): name for name in features if counts[name.lower()] == 2}
+    columns = (evolve(c, name=known.get(c.name.lower(), c.name)) for c in grid.columns)
+    return evolve(grid, columns=tuple(columns))
 
 
 def _by_name(grid: Grid, needed: Iterable[str]) -> dict[str, TextColumn]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 from attrs import evolve, frozen
@@ -36,8 +37,8 @@ class Reader:
         """The column as `kind`, or else as the file declares it, or else as its cells show."""
         if source.unreadable:
             raise DataError(
-                f"column {source.name!r} holds {shown(source.unreadable)}, not single values; "
-                f"pass {option('ignore', source.name)}"
+                f"column {source.name!r} holds {shown(source.unreadable)}, which a tree cannot "
+                f"use; pass {option('ignore', source.name)}"
             )
         if kind is None and source.name in self.options.numeric:
             kind = Kind.NUMERIC
@@ -120,20 +121,11 @@ class Reader:
         return self._labels(spellings)
 
     def _labels(self, spellings: Spellings) -> Column:
-        texts = spellings.texts
         if self.options.case == "lower":
-            texts = [text.lower() for text in texts]
-        elif self.options.case is None:
-            first: dict[str, int] = {}
-            for i, text in enumerate(texts):
-                if texts[j := first.setdefault(text.lower(), i)] != text:
-                    raise spellings.error(
-                        i,
-                        f"differs only in letter case from {shown(texts[j])} in row "
-                        f"{spellings.row(j)}; pass {option('case', 'lower')} if they are the "
-                        f"same, or {option('case', 'keep')} if not",
-                    )
-        return spellings.ranked(Kind.CATEGORICAL, texts)
+            spellings = evolve(spellings, texts=[text.lower() for text in spellings.texts])
+        if self.options.case != "keep":
+            _check_lookalikes(spellings)
+        return spellings.ranked(Kind.CATEGORICAL, spellings.texts)
 
     def _numbers(self, spellings: Spellings, source: TextColumn) -> Sequence[str] | None:
         if source.declared is Kind.NUMERIC:
@@ -177,6 +169,22 @@ def _not_a_number(spellings: Spellings, decimals: Sequence[str]) -> DataError:
         )
     what = "a finite number" if notation.INFINITY.fullmatch(spellings.texts[i]) else "a number"
     return spellings.error(i, f"is not {what}; {spellings.remedies(i)}")
+
+
+def _check_lookalikes(spellings: Spellings) -> None:
+    """Refuse two labels that are probably one, typed in two ways."""
+    first: dict[str, int] = {}
+    for i, text in enumerate(spellings.texts):
+        j = first.setdefault(normalize("NFKC", text).lower().removesuffix("."), i)
+        if (other := spellings.texts[j]) != text:
+            how, remedy = "letter width or a full stop", "mend it"
+            if other.lower() == text.lower():
+                how, remedy = "letter case", f"pass {option('case', 'lower')}"
+            raise spellings.error(
+                i,
+                f"differs only in {how} from {shown(other)} in row {spellings.row(j)}; "
+                f"{remedy} if they are the same, or pass {option('case', 'keep')} if not",
+            )
 
 
 def _check_commas(spellings: Spellings, separator: str | None) -> None:

@@ -14,6 +14,7 @@ from dtprob.errors import DataError
 SAMPLE_ROWS = 200
 """The separator and the header are chosen from this many rows."""
 
+_DETAIL_ROWS = 10  # notes above a table are taken to end within this many rows
 _TOTAL = re.compile(
     r"((grand |sub-?)?totals?|sum|summe|gesamt|average|mean|合计|总计|小计|平均值?)[:：]?", re.I
 )
@@ -38,7 +39,7 @@ def arrange(records: Iterable[Record], options: Options, features: Collection[st
         names = list(map(tidy, cells))
     _check_names(row, names)
     body = chain((record for record in head if record[0] > row), rest)
-    keep_empty = all(name in features for name in names if name)
+    keep_empty = {name.lower() for name in names if name} <= {name.lower() for name in features}
     columns, rows = transposed(_regular(body, names, row, keep_empty), len(names))
     kept = [
         TextColumn(name or f"column {i}", cells, named=bool(name))
@@ -72,7 +73,22 @@ def _find_header(head: Sequence[Record]) -> Record:
             f"row {row} looks like data, not column names; pass {option('header_row', row)} if "
             "it does hold the names, another row's number, or 0 if there are no names"
         )
+    if 0 in sizes[i : i + _DETAIL_ROWS]:
+        below = [record for record in head[sizes.index(0, i) :] if _filled(record[1])]
+        if below and _stands_out([cells for _, cells in below]):
+            raise DataError(
+                f"the column names could be in row {row} or row {below[0][0]}; say which, "
+                f"as in {option('header_row', below[0][0])}"
+            )
     return head[i]
+
+
+def _stands_out(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row is all words that never recur, above values that mostly do."""
+    columns = [list(map(tidy, cells)) for cells in zip(*rows, strict=False)]
+    return not any(
+        name in MISSING or name in values or is_number(name) for name, *values in columns
+    ) and any(0 < 2 * len(set(values)) <= len(values) for _, *values in columns)
 
 
 def _lacks_only_index(cells: Sequence[str], width: int) -> bool:

@@ -1,6 +1,7 @@
 """Parquet."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -41,9 +42,11 @@ def _column(arrow: Any, name: str, cells: Any) -> TextColumn:
     kind = Kind.DATE if types.is_date(stored) or types.is_timestamp(stored) else Kind.CATEGORICAL
     if types.is_integer(stored) or types.is_decimal(stored):
         kind = Kind.NUMERIC
-    try:
-        texts = cells.cast(arrow.large_string()).fill_null("").to_pylist()
-    except arrow.ArrowException:
+    texts = None
+    if not types.is_duration(stored):  # its text is a bare number, in a unit that varies by file
+        with suppress(arrow.ArrowException):
+            texts = cells.cast(arrow.large_string()).fill_null("").to_pylist()
+    if texts is None:
         return TextColumn(name, np.full(len(cells), "", TEXT), unreadable=str(stored))
     if types.is_boolean(stored):
         texts = [text.upper() for text in texts]

@@ -1,7 +1,7 @@
 """Workbooks, ARFF and Parquet give what the same table gives as CSV."""
 
 import sys
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from io import BytesIO
@@ -147,6 +147,7 @@ def test_options_apply_to_parquet():
     [
         ([1.0, float("inf")], "row 2, column 'x': 'inf' is not a finite number"),
         (["1", "2"], "row 1, column 'x': '1' is a number stored as text"),
+        ([timedelta(1), timedelta(2)], "column 'x' holds 'duration"),
         ([[1], [2]], "column 'x' holds 'list<"),
     ],
 )

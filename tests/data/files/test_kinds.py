@@ -93,6 +93,8 @@ def test_declared_categories_are_numbers_only_if_nothing_is_lost(cells, values):
         (["(1)", "(2)", "(3)"], 2, "categorical", "x", ["(1)", "(2)", "(3)"]),
         (["a", "b", "#REF!"], 4, "missing", "#REF!", ["a", "b", None]),
         (["Yes", "no", "yes"], 4, "case", "lower", ["yes", "no", "yes"]),
+        ([">50K", ">50K."], 3, "case", "keep", [">50K", ">50K."]),
+        (["ab", "ａｂ"], 3, "case", "keep", ["ab", "ａｂ"]),
         (["Aa", "AA"], 3, "case", "keep", ["Aa", "AA"]),
         (["5", "1.234"], 3, "decimal", ".", [5, F(1234, 1000)]),
         (["5", "1.234"], 3, "decimal", ",", [5, 1234]),

@@ -84,6 +84,7 @@ def test_another_encoding_by_name():
         ("red,a\nred,b\nblue,a\n", {}, "row 1 looks like data"),
         ("x,y\nred,a\nx,y\nblue,b\n", {}, "row 3 repeats the column names"),
         ("x,y\nred,1\nblue,2\nTotal,3\n", {}, "row 4, column 'x': 'Total' looks like a row of"),
+        ("By,us\n\nx,y\nred,a\nblue,a\n", {}, "the column names could be in row 1 or row 3"),
         ("x y\n1 a\n", {}, "the table has only one column"),
         ("x,y\n1,\n", {}, "column 'y': no row has a target"),
         (bytes(range(32)) * 9, {}, "not a table in any known format"),
