@@ -71,7 +71,7 @@ class _Link:
         return bool(self.alpha > other.alpha)  # a heap then has the strongest link on top
 
 
-def _split_gains(tree: Tree, loss: str) -> dict[int, Loss]:
+def split_gains(tree: Tree, loss: str) -> dict[int, Loss]:
     """For each branch, by its id, the loss that its own split saves."""
     measure, total = _measure(tree, loss), tree.root.weight
     gains: dict[int, Loss] = {}
@@ -106,7 +106,7 @@ def _links(tree: Tree, loss: str) -> tuple[dict[int, Loss], list[_Link]]:
     A branch's link is the loss that its subtree saves, per leaf that it adds. A link below that is
     at least as strong is never cut on its own, so it is merged into the branch's.
     """
-    gains = _split_gains(tree, loss)
+    gains = split_gains(tree, loss)
     alphas: dict[int, Loss] = {}
 
     def combine(node: Node, heaps: Sequence[list[_Link]]) -> list[_Link]:

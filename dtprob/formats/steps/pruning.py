@@ -87,9 +87,7 @@ def error_based(
         elif isinstance(decision.kept, Leaf):
             verdict = f"becomes a leaf. {prediction(tree, decision.leaf.distribution)}"
         else:
-            verdict = (
-                "gives way to its heaviest branch, which takes all its rows and is pruned anew."
-            )
+            verdict = "gives way to its heaviest branch, which takes its rows and is pruned anew."
         start = _subtree(tree, decision.subtree, place)
         blocks.append(Paragraph(f"{start} {verdict}", figures, item=True))
 
