@@ -25,7 +25,7 @@ try:
     from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 except ImportError as error:
     raise ImportError(
-        "dtprob.sklearn needs scikit-learn 1.6 or later: pip install 'dtprob[sklearn]'"
+        "dtprob.sklearn needs scikit-learn 1.6 or later: pip install scikit-learn"
     ) from error
 
 __all__ = ["C45Classifier", "CARTClassifier", "CARTRegressor", "ID3Classifier"]

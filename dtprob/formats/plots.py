@@ -36,7 +36,7 @@ def _axes(ax: Axes | None) -> Axes:
     try:
         from matplotlib import pyplot
     except ImportError:
-        raise DtprobError("plots need matplotlib: pip install 'dtprob[plot]'") from None
+        raise DtprobError("plots need matplotlib: pip install matplotlib") from None
     return pyplot.subplots(layout="constrained")[1]
 
 

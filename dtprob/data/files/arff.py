@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from dtprob.data.column import Kind
 from dtprob.data.files.decoding import lines
-from dtprob.data.files.grid import Grid, Record, TextColumn, library, tidy, transposed
+from dtprob.data.files.grid import Grid, Record, TextColumn, tidy, transposed
 from dtprob.data.files.options import Options, shown
 from dtprob.errors import DataError
 
@@ -24,7 +24,8 @@ def is_arff(text: str) -> bool:
 
 def read_arff(text: str, options: Options) -> Grid:
     """The table in an ARFF file, dense or sparse, with the kinds that it declares."""
-    arff = library("arff", "liac-arff", "ARFF")
+    import arff
+
     kinds: list[Kind] = []
     row, current = 0, ""
 

@@ -5,9 +5,7 @@ from __future__ import annotations
 import unicodedata
 from array import array
 from collections.abc import Collection, Iterable, Sequence
-from importlib import import_module
 from itertools import compress, count
-from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,14 +24,6 @@ TEXT = np.dtypes.StringDType()
 
 _PADDING = "\0\ufeff\u200b" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 _BATCH_CELLS = 20_000
-
-
-def library(module: str, package: str, what: str) -> ModuleType:
-    """The library for a format that is an extra."""
-    try:
-        return import_module(module)
-    except ImportError:
-        raise DataError(f"reading {what} needs {package}: pip install 'dtprob[files]'") from None
 
 
 def tidy(text: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from dtprob.data.arrays import check_names
 from dtprob.data.column import Kind
-from dtprob.data.files.grid import TEXT, Grid, TextColumn, library, tidy
+from dtprob.data.files.grid import TEXT, Grid, TextColumn, tidy
 from dtprob.data.files.options import Options
 from dtprob.errors import DataError
 
@@ -17,8 +17,9 @@ _PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 def read_parquet(data: bytes, options: Options) -> Grid:
     """The table in a Parquet file, with the kinds that it declares. Rows count from 1."""
-    arrow = library("pyarrow", "pyarrow", "Parquet")
-    parquet = library("pyarrow.parquet", "pyarrow", "Parquet")
+    import pyarrow as arrow
+    from pyarrow import parquet
+
     try:
         table = parquet.ParquetFile(arrow.BufferReader(data)).read()
     except (arrow.ArrowException, OSError) as error:

@@ -6,7 +6,7 @@ from io import BytesIO
 from typing import Any
 
 from dtprob.data.dates import date_text, to_seconds
-from dtprob.data.files.grid import Grid, double_text, library
+from dtprob.data.files.grid import Grid, double_text
 from dtprob.data.files.layout import arrange
 from dtprob.data.files.options import Options, option
 from dtprob.errors import DataError, unknown
@@ -14,7 +14,8 @@ from dtprob.errors import DataError, unknown
 
 def read_sheet(data: bytes, options: Options, features: Collection[str]) -> Grid:
     """The table in one sheet of a workbook."""
-    calamine = library("python_calamine", "python-calamine", "a workbook")
+    import python_calamine as calamine
+
     try:
         sheet = _choose(calamine, calamine.load_workbook(BytesIO(data)), options.sheet)
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)

@@ -1,6 +1,5 @@
 """Workbooks, ARFF and Parquet give what the same table gives as CSV."""
 
-import sys
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -160,13 +159,3 @@ def test_bad_parquet(cells, start):
 def test_truncated_files():
     assert refusal(workbook(data=ROWS)[:200]).startswith("not a readable workbook")
     assert refusal(parquet(x=[1], y=[2])[:60]).startswith("not a readable Parquet file")
-
-
-@pytest.mark.parametrize(
-    ("module", "content"),
-    [("arff", ARFF), ("python_calamine", b"PK\x03\x04"), ("pyarrow", b"PAR1\x15")],
-    ids=["arff", "workbook", "parquet"],
-)
-def test_a_missing_library_is_named(monkeypatch, module, content):
-    monkeypatch.setitem(sys.modules, module, None)
-    assert refusal(content).endswith("pip install 'dtprob[files]'")
