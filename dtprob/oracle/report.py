@@ -8,6 +8,8 @@ from typing import Any
 
 from attrs import field, frozen
 
+from dtprob.exact import Bits, Quotient, rational_text
+from dtprob.formats.drawing import render_png, render_svg
 from dtprob.oracle.profiles import Profile
 from dtprob.oracle.replay import Replay, same_split
 from dtprob.oracle.rulings import (
@@ -120,8 +122,6 @@ class Finding:
 
     def to_dict(self) -> dict[str, Any]:
         """The finding as JSON values. The shortfall is exact text."""
-        from dtprob.exact import Bits, Quotient, rational_text
-
         gap = self.shortfall
         symbolic = isinstance(gap, (Bits, Quotient, Difference))
         return {
@@ -180,14 +180,19 @@ class Report:
         """The faults, worst first: by the number of rows that each touches."""
         return sorted(self._with(Verdict.FAULT), key=lambda finding: -finding.n_rows)
 
-    def to_text(self, limit: int = MAX_SHOWN) -> str:
-        """A summary, and up to `limit` of the worst faults."""
+    @property
+    def summary(self) -> str:
+        """One line: the outcome, and the number of nodes with each verdict."""
         counts = ", ".join(f"{n} {verdict}" for verdict, n in self.counts.items() if n)
         state = "ok" if self.ok else "FAULTY" if self.faults else "NOT FULLY JUDGED"
-        lines = [f"{state} by the rules of {self.profile.name}: {counts}"]
+        return f"{state} by the rules of {self.profile.name}: {counts}"
+
+    def to_text(self, limit: int = MAX_SHOWN) -> str:
+        """The summary, the reasons given, and up to `limit` of the worst faults."""
+        lines = [self.summary]
         for verdict in Verdict.CONVENTION, Verdict.UNSUPPORTED:
             reasons = Counter(finding.reason for finding in self._with(verdict))
-            lines += [f"{verdict} at {n}: {reason}" for reason, n in reasons.most_common()]
+            lines += [f"{verdict} ({n}): {reason}" for reason, n in reasons.most_common()]
         lines += [f"note: {note}" for note in self.notes]
         lines += map(str, self.faults[:limit])
         if len(self.faults) > limit:
@@ -197,8 +202,28 @@ class Report:
     __str__ = to_text
 
     def __repr__(self) -> str:
-        counts = ", ".join(f"{n} {verdict}" for verdict, n in self.counts.items() if n)
-        return f"<Report: {counts}>"
+        return f"<Report: {self.summary}>"
+
+    def to_dot(self, tree: int | None = None) -> str:
+        """The tree with its faults marked. Of a forest, by default the one with the worst fault."""
+        from dtprob.oracle.picture import audit_dot
+
+        if tree is None:
+            tree = self.faults[0].tree if self.faults else 0
+        findings = [finding for finding in self.findings if finding.tree == tree]
+        caption = self.summary + f"; this is tree {tree}" * (len(self._replays) > 1)
+        return audit_dot(self._replays[tree], findings, caption)
+
+    def to_svg(self, tree: int | None = None) -> str:
+        """The picture of `to_dot`, as SVG."""
+        return render_svg(self.to_dot(tree))
+
+    def to_png(self, tree: int | None = None) -> bytes:
+        """The picture of `to_dot`, as PNG."""
+        return render_png(self.to_dot(tree))
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        return {"image/svg+xml": self.to_svg(), "text/plain": self.to_text()}
 
     def to_dict(self) -> dict[str, Any]:
         """The report as JSON values. It lists every node that is neither optimal nor tied."""

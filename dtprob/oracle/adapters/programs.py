@@ -3,11 +3,12 @@
 The programs see only made-up names and codes, so no text of the table can upset them.
 """
 
-import json
+import atexit
 import os
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -24,6 +25,7 @@ from dtprob.oracle.table import doubles
 RPART_EXPORTER = Path(__file__).with_name("rpart.R")
 WEKA_EXPORTER = Path(__file__).with_name("WekaExport.java")
 
+_QUICK_START = "-XX:TieredStopAtLevel=1"  # optimising would take longer than most fits
 _CONTROLS = ("cp", "minsplit", "minbucket", "maxdepth", "maxsurrogate", "usesurrogate")
 
 _RPART_SCRIPT = """
@@ -72,7 +74,7 @@ def fit_rpart(
         script.write_text(_RPART_SCRIPT, "utf-8")
         arguments = [RPART_EXPORTER, cells, "".join(str(int(c)) for c in coded), splits[criterion]]
         arguments += [text for name, x in control.items() for text in (name, float(x).hex())]
-        return _decoded(_run(["Rscript", "--vanilla", script, *arguments], timeout), data, coded)
+        return _decoded(_run(["Rscript", "--vanilla", "--default-packages=stats,utils", script, *arguments], timeout), data, coded)
 
 
 def fit_weka(
@@ -97,9 +99,18 @@ def fit_weka(
     with TemporaryDirectory() as folder:
         table = Path(folder, "table.arff")
         table.write_text("\n".join(lines) + "\n", "utf-8")
-        # Compiling for speed would take longer than most fits.
-        java: list[Any] = ["java", "-XX:TieredStopAtLevel=1", "-cp", weka_jar(), WEKA_EXPORTER]
+        classes = f"{weka_jar()}{os.pathsep}{_compiled_exporter(weka_jar()).name}"
+        java = ["java", _QUICK_START, "-cp", classes, WEKA_EXPORTER.stem]
         return _decoded(_run([*java, classifier, table, *options], timeout), data, coded)
+
+
+@cache
+def _compiled_exporter(jar: Path) -> TemporaryDirectory[str]:
+    """A folder with the exporter's class, which lasts as long as this process."""
+    folder = TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    _run(["javac", f"-J{_QUICK_START}", "-cp", jar, "-d", folder.name, WEKA_EXPORTER], 600)
+    return folder
 
 
 def _cells(data: Dataset, coded: Sequence[bool]) -> list[Any]:
@@ -109,7 +120,7 @@ def _cells(data: Dataset, coded: Sequence[bool]) -> list[Any]:
     ]
 
 
-def _run(command: Sequence[Any], timeout: float) -> Mapping[str, Any]:
+def _run(command: Sequence[Any], timeout: float) -> bytes:
     if shutil.which(command[0]) is None:
         raise ProgramError(f"the program {command[0]} is not installed")
     try:
@@ -119,10 +130,10 @@ def _run(command: Sequence[Any], timeout: float) -> Mapping[str, Any]:
     if done.returncode:
         lines = done.stderr.decode(errors="replace").splitlines()
         raise ProgramError(f"{command[0]} failed: {' '.join(map(str.strip, lines[:2]))}")
-    return dict(json.loads(done.stdout))
+    return done.stdout
 
 
-def _decoded(document: Mapping[str, Any], data: Dataset, coded: Sequence[bool]) -> Fitted:
+def _decoded(document: bytes, data: Dataset, coded: Sequence[bool]) -> Fitted:
     """The tree with the table's own names and labels."""
     fitted, columns = from_neutral(document), {f"x{j}": c for j, c in enumerate(data.features)}
 

@@ -1,0 +1,89 @@
+"""`dtprob audit`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from dtprob.cli.output import emit, note, progress_bar, refuse_overwrite
+from dtprob.cli.tables import load_table, table_options
+from dtprob.data import Kind
+from dtprob.errors import DataError
+from dtprob.model import Tree
+from dtprob.oracle import PROFILES, Report, audit
+from dtprob.oracle.adapters import load
+from dtprob.oracle.auditor import ENGINES
+from dtprob.oracle.report import MAX_SHOWN
+
+FORMATS = ("text", "json", "dot", "svg", "png")
+
+
+def _render(report: Report, name: str, show: int) -> str | bytes:
+    if name == "text":
+        return report.to_text(show)
+    if name == "json":
+        return json.dumps(report.to_dict(), ensure_ascii=False)
+    picture: str | bytes = getattr(report, f"to_{name}")()
+    return picture
+
+
+@click.command("audit")
+@click.argument("model", type=click.Path(path_type=Path, allow_dash=True))
+@click.argument("table")
+@click.option("--profile", type=click.Choice(list(PROFILES)), help="Default: the model's own.")
+@click.option("--strict", is_flag=True, help="Count a library's conventions as faults.")
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(FORMATS),
+    help="Default: by the name of the output file, else text.",
+)
+@click.option("--show", type=click.IntRange(0), default=MAX_SHOWN, help="How many faults to print.")
+@click.option("--engine", type=click.Choice(ENGINES), default="auto", help="Changes only speed.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="Write to a file.")
+@table_options
+def command(
+    model: Path,
+    table: str,
+    format_: str | None,
+    show: int,
+    output: Path | None,
+    **options: Any,
+) -> None:
+    """Judge every node of MODEL on TABLE, the rows that it was trained on.
+
+    MODEL is a JSON file: a tree in the neutral format, or one that dtprob saved. The exit status
+    is 0 if every node is right, 1 if any is at fault, and 2 if the input is bad or some node
+    could not be judged.
+
+    \b
+    Examples:
+      dtprob audit model.json loans.csv
+      dtprob audit rpart.json loans.csv --target repaid --strict --format json
+      dtprob audit model.json loans.csv -o report.svg
+    """
+    suffix = output.suffix.lower()[1:] if output else ""
+    name = format_ or (suffix if suffix in FORMATS else "text")
+    if name == "png" and output is None:
+        raise DataError("a PNG needs a file; add -o report.png")
+    if str(model) == table == "-":
+        raise DataError("MODEL and TABLE cannot both be standard input")
+    refuse_overwrite(output, model, table)
+    with click.open_file(model, "rb") as file:
+        try:
+            tree = load(file.read())
+        except DataError as error:
+            raise DataError(f"{model}: {error}") from None
+    settings = {key: options.pop(key) for key in ("profile", "strict", "engine")}
+    if isinstance(tree, Tree):  # it says how its table was read
+        kinds = [f.name for f in tree.features if f.kind is Kind.CATEGORICAL]
+        options["target"] = options["target"] or tree.target
+        options["categorical"] = (*options["categorical"], *kinds)
+    data = load_table(table, **options)
+    with progress_bar("Auditing") as progress:
+        report = audit(tree, data, progress=progress, **settings)
+    emit(_render(report, name, show), output)
+    if output:
+        note(report.summary)
+    click.get_current_context().exit(0 if report.ok else 1 if report.faults else 2)
