@@ -82,5 +82,5 @@ def test_the_path_of_a_lone_leaf(ax):
 
 def test_without_matplotlib(monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib", None)
-    with pytest.raises(DtprobError, match=r"pip install 'dtprob\[plot\]'"):
+    with pytest.raises(DtprobError, match="pip install matplotlib"):
         plot_impurity()
