@@ -13,16 +13,20 @@ Results are in bits. With another rational `base`, they are an exact `Quotient`.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from itertools import repeat
 from typing import Any, TypeAlias, TypedDict, Unpack
 
-from dtprob.data import Dataset, Kind
+import numpy as np
+
+from dtprob.data import Column, Dataset, Kind
 from dtprob.data.cells import to_column
+from dtprob.data.column import Keys
 from dtprob.errors import DataError, UndefinedError, unknown
 from dtprob.exact import Bits, Number, Quotient, Rational, log2, rational
-from dtprob.probability import Distribution, Value, as_value, information
+from dtprob.probability import Distribution, information
 
 Weights: TypeAlias = Dataset | Mapping[Any, Number] | Iterable[Number]
 Source: TypeAlias = Dataset | Iterable[Iterable[Number]]
@@ -84,10 +88,12 @@ def kl_divergence(p: Weights, q: Weights, base: Number = 2) -> Bits | Quotient |
     >>> kl_divergence([1, 6], [0.1, 0.6])
     Bits(0)
     """
-    p, q = (w if isinstance(w, Dataset) or hasattr(w, "items") else list(w) for w in (p, q))
-    if isinstance(p, list) and isinstance(q, list) and len(p) != len(q):
-        raise DataError(f"p has {len(p)} outcomes, but q has {len(q)}")
+    sizes = [len(w) for w in (p, q) if isinstance(w, (Sequence, np.ndarray))]
+    if len(set(sizes)) > 1:
+        raise DataError(f"p has {sizes[0]} outcomes, but q has {sizes[1]}")
     p, q = _distribution(p), _distribution(q)
+    if len(sizes) == 1 and not all(y in range(sizes[0]) for y in (*p, *q)):
+        raise DataError("one of p and q has labels and the other has none; give both as mappings")
     return _in_base(information.kl_divergence(p, q), base) if all(y in q for y in p) else math.inf
 
 
@@ -103,29 +109,41 @@ def _count_table(
         source, feature = _as_dataset(source), 0
     if feature is None:
         raise DataError("name the feature to measure")
-    labels = source.y
+    labels, weights = source.target.keys, source.weight_column
     if "label" in grouping:
-        label = as_value(grouping["label"])
-        if label not in labels:
-            raise unknown("class", label, map(str, dict.fromkeys(labels)))
-        labels = [y == label for y in labels]
-    counts: dict[Value | None, dict[Value, Rational]] = defaultdict(lambda: defaultdict(int))
-    branches = _branches(source, feature, grouping)
-    for branch, y, weight in zip(branches, labels, source.weights, strict=True):
-        if weight:
-            counts[branch][y] += weight
-    missing = sum(counts.pop(None, {}).values())
+        labels = _equal_to(source.target, grouping["label"])
+    # Only missing values have the key NaN, which would not count as equal to itself.
+    branches = np.nan_to_num(_branches(source.column(feature), grouping), nan=math.inf)
+    keys = repeat(1.0) if weights is None else weights.keys.tolist()
+    counts: dict[float, dict[float, Rational]] = defaultdict(lambda: defaultdict(int))
+    rows = Counter(zip(branches.tolist(), labels.tolist(), keys, strict=False))
+    for (branch, label, key), times in rows.items():
+        if weight := 1 if weights is None else weights.number(key):
+            counts[branch][label] += times * weight
+    missing = sum(counts.pop(math.inf, {}).values())
     return [Distribution(row) for row in counts.values()], missing
 
 
-def _as_dataset(table: Iterable[Iterable[Number]]) -> Dataset:
+def _row_counts(row: Any) -> Iterable[tuple[object, Number]]:
+    if isinstance(row, Distribution):
+        return row.counts()
+    pairs: Iterable[tuple[object, Number]] = (
+        row.items() if hasattr(row, "items") else enumerate(row)
+    )
+    return pairs
+
+
+def _as_dataset(table: Any) -> Dataset:
+    if hasattr(table, "to_numpy"):  # going through a data frame would give its columns
+        table = table.to_numpy()
     try:
-        rows = [list(row) for row in table]
+        rows = list(table.values() if isinstance(table, Mapping) else table)
+        cells = [(a, y, count) for a, row in enumerate(rows) for y, count in _row_counts(row)]
+        lengths = {len(row) for row in rows if not hasattr(row, "items")}
     except TypeError:
         raise DataError("a count table has one row of class counts for each value") from None
-    if len({len(row) for row in rows}) > 1:
+    if len(lengths) > 1:
         raise DataError("the rows of the count table differ in length")
-    cells = [(a, y, count) for a, row in enumerate(rows) for y, count in enumerate(row)]
     for a, _, count in cells:
         if rational(count, f"row {a} of the count table") < 0:
             raise DataError(f"row {a} of the count table has a negative count")
@@ -135,21 +153,22 @@ def _as_dataset(table: Iterable[Iterable[Number]]) -> Dataset:
     return Dataset.from_arrays({"feature": values}, labels, counts)
 
 
-def _branches(data: Dataset, feature: str | int, grouping: Grouping) -> list[Value | None]:
-    column = data.column(feature)
-    if "threshold" in grouping:
-        if column.kind is Kind.CATEGORICAL or "value" in grouping:
-            raise DataError(f"column {column.name!r}: a threshold needs numbers, and no value=")
-        (threshold,) = to_column("threshold", [grouping["threshold"]]).values()
-        limit = column.key_at_most(rational(threshold, "threshold"))
-        return [None if math.isnan(key) else key <= limit for key in column.keys.tolist()]
-    values = column.values()
-    if "value" in grouping:
-        (value,) = to_column("value", [grouping["value"]]).values()
-        if value not in values:
-            raise DataError(f"column {column.name!r}: no row has the value {grouping['value']!r}")
-        return [None if cell is None else cell == value for cell in values]
-    return values
+def _equal_to(column: Column, given: object) -> Keys:
+    (wanted,) = to_column(column.name, [given]).values()
+    key = next((k for k in column.distinct.tolist() if column.value(k) == wanted), None)
+    if key is None:
+        raise DataError(f"column {column.name!r}: no row has the value {given!r}")
+    return np.where(np.isnan(column.keys), np.nan, column.keys == key)
+
+
+def _branches(column: Column, grouping: Grouping) -> Keys:
+    if "threshold" not in grouping:
+        return _equal_to(column, grouping["value"]) if "value" in grouping else column.keys
+    if column.kind is Kind.CATEGORICAL or "value" in grouping:
+        raise DataError(f"column {column.name!r}: a threshold needs numbers, and no value=")
+    (threshold,) = to_column("threshold", [grouping["threshold"]]).values()
+    limit = column.key_at_most(rational(threshold, "threshold"))
+    return np.where(np.isnan(column.keys), np.nan, column.keys <= limit)
 
 
 def _known(table: list[Distribution]) -> list[Distribution]:

@@ -96,7 +96,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _one_per_row(y: Any) -> NDArray[Any]:
-    targets: NDArray[Any] = column_or_1d(np.asarray(y), warn=True)
+    cells = np.asarray(y)
+    if isinstance(y, (list, tuple)) and cells.ndim == 1 and cells.tolist() != list(y):
+        cells = np.array(y, object)  # NumPy would make NaN or 1 into text, or round an integer
+    targets: NDArray[Any] = column_or_1d(cells, warn=True)
     if (missing := np.isnan(to_column("y", targets, categorical=True).keys)).any():
         raise DataError(f"{place('y', int(missing.argmax()))}: the target is missing (NaN)")
     return targets
@@ -106,7 +109,8 @@ def _weights(sample_weight: Any, n_rows: int) -> Any:
     if sample_weight is None:
         return None
     weights = np.full(n_rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
-    if not np.asarray(weights, object).astype(bool).any():
+    column = to_column("weights", np.ravel(np.asarray(weights)))
+    if len(column.distinct) == 1 and column.value(column.distinct[0]) == 0:
         raise DataError("sample_weight is zero for every row")
     return weights
 
@@ -196,7 +200,7 @@ class C45Classifier(_Classifier):
 
     def _grow(self, data: Dataset) -> Tree:
         names = ("confidence", "min_leaf", "prune", "max_depth", "engine")
-        return c45(data, **{name: getattr(self, name) for name in names}, **(self.rules or {}))
+        return c45(data, **{name: getattr(self, name) for name in names} | dict(self.rules or {}))
 
 
 class _CART(_Estimator):

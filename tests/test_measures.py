@@ -46,11 +46,16 @@ def test_missing_values_count_as_in_c45():
     [
         (lambda d: dtprob.information_gain(d, "outlok"), "did you mean 'outlook'"),
         (lambda d: dtprob.information_gain(d), "name the feature"),
-        (lambda d: dtprob.information_gain(d, "windy", label="perhaps"), "'play': no row has the value"),
+        (
+            lambda d: dtprob.information_gain(d, "windy", label="perhaps"),
+            "'play': no row has the value",
+        ),
         (lambda d: dtprob.information_gain(d, "windy", treshold=1), "did you mean 'threshold'"),
         (lambda d: dtprob.gini_index(d, "windy", threshold=1), "needs numbers"),
         (lambda d: dtprob.gini_index(d, "windy", value="gale"), "no row has"),
         (lambda d: dtprob.entropy(d, base=1), "greater than 1"),
+        (lambda d: dtprob.entropy(5), "single value"),
+        (lambda d: dtprob.kl_divergence(d, [5, 9]), "has labels"),
         (lambda d: dtprob.self_information(1.5), "between 0 and 1"),
         (lambda d: dtprob.kl_divergence([1, 2], [1, 2, 3]), "2 outcomes"),
         (lambda d: dtprob.mutual_information([[1, 2], [3]]), "differ in length"),
@@ -62,3 +67,16 @@ def test_missing_values_count_as_in_c45():
 def test_bad_input(call, message):
     with pytest.raises(DataError, match=message):
         call(dtprob.datasets.load("weather"))
+
+
+def test_every_form_of_a_count_table_gives_one_conditional_entropy():
+    pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    rows = [{"yes": 2, "no": 2}, {"no": 1}]
+    forms = [
+        rows,
+        [dtprob.Distribution(row) for row in rows],
+        {"p": [2, 2], "q": [0, 1]},
+        pl.DataFrame({"yes": [2, 0], "no": [2, 1]}),
+        pd.crosstab(np.array(list("ppppq")), np.array(list("yynnn"))),
+    ]
+    assert [dtprob.conditional_entropy(form) for form in forms] == [F(4, 5)] * 5

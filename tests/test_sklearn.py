@@ -174,3 +174,10 @@ def test_a_failed_fit_leaves_no_old_tree():
         model.fit([[0], [np.inf]], ["c", "d"])
     with pytest.raises(NotFittedError):
         model.predict([[0]])
+
+
+def test_a_list_of_targets_is_not_coerced():
+    X = [[0], [1], [2]]
+    with pytest.raises(ValueError, match="row 1, column 'y': the target is missing"):
+        CARTClassifier().fit(X, ["a", float("nan"), "b"])
+    assert CARTRegressor().fit(X, [2**53, 2**53 + 1, 0.5]).tree_.n_leaves == 3

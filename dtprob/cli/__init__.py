@@ -41,6 +41,11 @@ class Commands(click.Group):
             raise BadInput(f"{place}{error.strerror or error}") from None
         except KeyboardInterrupt:
             ctx.exit(130)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            click.echo(f"Error: dtprob itself failed: {error!r}", err=True)
+            ctx.exit(70)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -23,11 +23,17 @@ SUFFIXES = {
     ".png": "png",
     ".md": "markdown",
     ".tex": "latex",
+    ".txt": "text",
 }
+UNWRITTEN = (".csv", ".docx", ".gif", ".html", ".jpeg", ".jpg", ".pdf", ".pkl", ".xlsx")
+"""Names that promise a format which plain text would not be."""
 
 
 def _format(given: str | None, output: Path | None, steps: bool) -> str:
-    name = given or SUFFIXES.get(output.suffix.lower() if output else "", "text")
+    suffix = output.suffix.lower() if output else ""
+    if not given and suffix in UNWRITTEN:
+        raise DataError(f"{output}: fit cannot write {suffix}; it writes {', '.join(SUFFIXES)}")
+    name = given or SUFFIXES.get(suffix, "text")
     if steps and name not in STEP_FORMATS:
         raise DataError(f"--steps writes text, markdown or latex, not {name}")
     if not steps and name not in TREE_FORMATS:

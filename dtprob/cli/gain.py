@@ -5,21 +5,21 @@ from fractions import Fraction
 from typing import Any, TypeAlias
 
 import click
+import numpy as np
+from attrs import evolve
 
 from dtprob import measures
 from dtprob.cli.output import aligned, emit, note, progress_bar
-from dtprob.cli.summaries import table_notes
+from dtprob.cli.summaries import count, table_notes
 from dtprob.cli.tables import load_table, table_options
 from dtprob.data import Column, Dataset, Kind
 from dtprob.errors import DataError, UndefinedError
 from dtprob.exact import Bits, Quotient, Rational, rational_text
-from dtprob.learn.best_splits import classroom_splits
-from dtprob.model import CARTRules, Feature, Split
+from dtprob.learn.learners import cart
+from dtprob.model import Branch, Feature, Leaf, Node
 from dtprob.model.cells import branch_conditions
 from dtprob.model.features import quoted
 from dtprob.probability import information
-from dtprob.search.cart import best_binary
-from dtprob.search.sample import Sample
 
 Score: TypeAlias = Rational | Bits | Quotient | None
 Line: TypeAlias = tuple[str, str, dict[str, Score]]
@@ -37,41 +37,44 @@ NUMBER_MEASURES = ("squared_error", "absolute_error")
 LOWER_IS_BETTER = ("conditional_entropy", "gini_index", *NUMBER_MEASURES)
 
 
-def _split_text(split: Split, column: Column) -> str:
-    return str(branch_conditions(split, Feature.of(column))[0]).removeprefix(quoted(column.name))[
-        1:
-    ]
+def _stump(data: Dataset, column: Column, criterion: str) -> tuple[Node, str]:
+    """A feature's best two-way split, and its test as text."""
+    root = cart(evolve(data, features=(column,)), criterion, max_depth=1).root
+    if isinstance(root, Leaf):
+        return root, "none"
+    test = branch_conditions(root.split, Feature.of(column))[0]
+    return root, str(test).removeprefix(quoted(column.name)).strip()
 
 
 def _class_lines(data: Dataset) -> Iterator[Line]:
-    sample = Sample.of(data)
     for column in data.features:
-        grouping, test = {}, f"{len(column.distinct):,} values"
-        if column.kind is not Kind.CATEGORICAL:
-            best = next(classroom_splits(sample, columns=[column]), None)
-            if best is not None:
-                grouping, test = {"threshold": best.threshold}, _split_text(best.split, column)
+        grouping, test = {}, count(len(column.distinct), "value")
+        if column.kind is not Kind.CATEGORICAL and len(column.distinct) > 1:
+            known = (
+                data.take(np.flatnonzero(~np.isnan(column.keys))) if column.has_missing else data
+            )
+            root, test = _stump(known, known.column(column.name), "entropy")
+            if isinstance(root, Branch):
+                grouping = {"threshold": root.split.threshold}
         scores: dict[str, Score] = {}
         for name, measure in CLASS_MEASURES.items():
             try:
                 scores[name] = measure(data, column.name, **grouping)
             except UndefinedError:
                 scores[name] = None
-        yield column.name, "constant" if len(column.distinct) < 2 else test, scores
+        yield column.name, test, scores
 
 
 def _number_lines(data: Dataset, by: str) -> Iterator[Line]:
-    sample = Sample.of(data, numeric=True)
     for column in data.features:
-        best = next(best_binary(sample, CARTRules(criterion=by), [column]), None)
-        parts = [sample] if best is None else sample.partition(best.split)
-        leaves = [part.leaf().distribution for part in parts]
+        root, test = _stump(data, column, by)
+        leaves = [leaf.distribution for leaf in root.children or [root]]
         total = sum(leaf.total for leaf in leaves)
         scores: dict[str, Score] = {
             name: Fraction(sum(getattr(information, name)(d) * d.total for d in leaves), total)
             for name in NUMBER_MEASURES
         }
-        yield column.name, "constant" if best is None else _split_text(best.split, column), scores
+        yield column.name, test, scores
 
 
 def _text(score: Score, exact: bool) -> str:

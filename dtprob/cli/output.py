@@ -60,7 +60,7 @@ def _replace(path: Path, data: bytes) -> None:
 
 def refuse_overwrite(output: Path | None, *inputs: str | Path) -> None:
     """Stop before a result is written over what it was made from."""
-    for source in map(Path, inputs):
+    for source in (Path("/dev/stdin" if name == "-" else name) for name in inputs):
         if output is not None and output.is_file() and source.exists() and output.samefile(source):
             raise DataError(f"{output}: the output would overwrite the input")
 

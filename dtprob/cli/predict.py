@@ -12,6 +12,7 @@ import click
 from dtprob.cli.output import emit, refuse_overwrite
 from dtprob.cli.summaries import decimal_text
 from dtprob.cli.tables import file_options, load_columns
+from dtprob.data import Column
 from dtprob.errors import DataError
 from dtprob.exact import Rational, rational_text
 from dtprob.formats.json import from_json
@@ -39,6 +40,28 @@ def as_text_cell(text: str) -> str:
     ["'=1+1", "'-cmd", '+', '-1']
     """
     return f"'{text}" if _FORMULA.match(text) and not _SIGN_OR_NUMBER.fullmatch(text) else text
+
+
+def _in_trained_case(column: Column, tree: Tree, case: str | None, table: str) -> Column:
+    """Keeps "Sunny" from passing for a new category when the tree knows "sunny"."""
+    known = tree.tested.get(column.name, set())
+    spelling = {value.lower(): value for value in sorted(v for v in known if isinstance(v, str))}
+    if case == "keep" or not spelling or column.levels is None:
+        return column
+    fixes: dict[Value | None, Value] = {
+        value: spelling[value.lower()]
+        for value in column.levels
+        if isinstance(value, str) and value not in known and value.lower() in spelling
+    }
+    for value, trained in fixes.items():
+        if case is None and str(value).lower() not in ("true", "false"):
+            raise DataError(
+                f"{table}: column {column.name!r} has {value!r} where the model has {trained!r}; "
+                "pass --case lower if they are the same, or --case keep if not"
+            )
+    if not fixes:
+        return column
+    return Column.of(column.name, column.kind, [fixes.get(x, x) for x in column.values()])
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> str:
@@ -77,7 +100,9 @@ def command(
         return as_text_cell(str(value)) if isinstance(value, (str, bool)) else number(value)
 
     features = [feature for feature in tree.features if feature.name in tree.tested]
-    distributions = tree.predict_proba(load_columns(table, features, **options))
+    columns = load_columns(table, features, [f.name for f in tree.features], **options)
+    columns = [_in_trained_case(c, tree, options["case"], table) for c in columns]
+    distributions = tree.predict_proba(columns)
     classes = tree.root.distribution.outcomes if proba else ()
     header = [cell(tree.target), *(f"P({y if isinstance(y, str) else cell(y)})" for y in classes)]
     lines = {

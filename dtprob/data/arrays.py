@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 
 from dtprob.data.cells import Cells
 from dtprob.errors import DataError
@@ -56,7 +57,8 @@ def one_column(cells: Any, what: str) -> Raw:
         if native is not None and not hasattr(native, "columns"):
             return _from_series(native)
         if native is not None and len(native.columns) == 1:
-            return _split_frame(native)[0][0]
+            (raw,), _ = _split_frame(native)
+            return evolve(raw, name=None) if native.columns == [0] else raw
         if hasattr(cells, "__array__"):
             cells = np.asarray(cells)
     if isinstance(cells, np.ndarray):
@@ -107,7 +109,7 @@ def _narwhals(native: Any) -> Any:
     """The Narwhals frame or series for `native`, or None if it is neither."""
     import narwhals as nw
 
-    check_names(map(str, getattr(native, "column_names", None) or _labels(native)))
+    check_names(map(str, _labels(native)))
     wrapped = nw.from_native(native, allow_series=True, pass_through=True)
     if isinstance(wrapped, nw.LazyFrame):
         return wrapped.collect()
@@ -115,13 +117,14 @@ def _narwhals(native: Any) -> Any:
 
 
 def _labels(native: Any) -> Iterable[object]:
-    return native.columns if hasattr(native, "iloc") and hasattr(native, "columns") else ()
+    """The column names, from the two libraries that allow one to repeat: pandas and Arrow."""
+    return getattr(native, "columns" if hasattr(native, "iloc") else "column_names", ())
 
 
 def _split_frame(frame: Any) -> tuple[list[Raw], int]:
     raws = [_from_series(frame.get_column(name)) for name in frame.columns]
-    if frame.columns == list(range(len(raws))):  # pandas numbers the columns that have no names
-        raws = [Raw(None, raw.cells, raw.categorical) for raw in raws]
+    if all(isinstance(name, Integral) for name in frame.columns):  # pandas numbers the unnamed
+        raws = [evolve(raw, name=f"x{raw.name}") for raw in raws]
     return raws, len(frame)
 
 
@@ -132,6 +135,12 @@ def _from_series(series: Any) -> Raw:
     dtype = series.dtype
     if dtype.is_float():
         return Raw(name, series.cast(nw.Float64).to_numpy())
-    if dtype == nw.Datetime or (dtype.is_integer() and not series.null_count()):
+    fits_numpy = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
+    if dtype == nw.Datetime or (fits_numpy and not series.null_count()):
         return Raw(name, series.to_numpy())
-    return Raw(name, series.to_list(), dtype in (nw.Categorical, nw.Enum))
+    if dtype in (nw.Categorical, nw.Enum):
+        bins = ("Interval", "Period")  # what pandas makes by cutting numbers and times
+        return Raw(
+            name, [str(x) if type(x).__name__ in bins else x for x in series.to_list()], True
+        )
+    return Raw(name, series.to_list())

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Self, TypeVar, overload
 
 from attrs import frozen
 
-from dtprob.errors import DataError, UndefinedError
+from dtprob.errors import DataError, PrecisionError, UndefinedError
 from dtprob.exact import intervals
 from dtprob.exact.basis import coordinates, coprime_basis
 from dtprob.exact.rationals import Number, Rational, rational
@@ -78,11 +78,14 @@ class _Real(ABC):
 
     def _rounded(self, rounding: Callable[[Fraction], T]) -> T:
         """A monotone rounding. Only a rational can lie on one of its steps."""
-        exact = self.as_fraction()
+        try:  # for a long sum, an interval is far cheaper than a basis
+            return intervals.rounded(self._enclose, rounding, limit=128)
+        except PrecisionError:
+            exact = self.as_fraction()
         return intervals.rounded(self._enclose, rounding) if exact is None else rounding(exact)
 
     def __float__(self) -> float:
-        return self._rounded(float)
+        return self._rounded(float) + 0.0  # an interval around 0 may round to -0.0
 
     def __round__(self, places: int = 0) -> Fraction:
         return self._rounded(lambda x: round(x, places))

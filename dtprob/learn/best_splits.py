@@ -1,8 +1,8 @@
 """Every best split of a table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from dtprob.data import Column, Dataset, Kind
+from dtprob.data import Dataset, Kind
 from dtprob.errors import DataError
 from dtprob.exact import Number, rational
 from dtprob.learn.engines import training_rows
@@ -38,15 +38,13 @@ def best_splits(
     rules = CARTRules(criterion=name, min_leaf=rational(min_leaf, "min_leaf"))
     sample = Sample.of(data, numeric=CRITERIA[name].degree > 0)
     if multiway:
-        return greatest(classroom_splits(sample, sample.scaled(rules.min_leaf)), criterion or name)
+        return greatest(_classroom_splits(sample, sample.scaled(rules.min_leaf)), criterion or name)
     return list(best_binary(sample, rules))
 
 
-def classroom_splits(
-    sample: Sample, minimum: int = 0, columns: Iterable[Column] | None = None
-) -> Iterator[Candidate]:
+def _classroom_splits(sample: Sample, minimum: int) -> Iterator[Candidate]:
     """For each feature that divides the rows, its multiway split or its thresholds of best gain."""
-    for seen in map(sample.tabulate, sample.data.features if columns is None else columns):
+    for seen in map(sample.tabulate, sample.data.features):
         if seen.column.kind is not Kind.CATEGORICAL:
             for i in least(cuts(seen.tables, ENTROPY, minimum))[1]:
                 threshold = midpoint(seen.column, seen.keys[i - 1], seen.keys[i])

@@ -141,7 +141,7 @@ def optimal(
         weights,
         leaf_price=rules.alpha.numerator * sample.total,
         step_size=(1 if loss == "error" else 8) + planes * (1000 + len(data)) // 8000,
-        budget=budget,
+        budget=int(rational(budget, "budget")),
         progress=progress,
     )
     rows = (1 << len(data)) - 1

@@ -3,6 +3,7 @@
 import json
 import re
 
+import numpy as np
 from attrs import frozen
 
 from dtprob.data import Column, Kind
@@ -47,7 +48,9 @@ class Feature:
     @staticmethod
     def of(column: Column) -> "Feature":
         """The description of a training column."""
-        return Feature(column.name, column.kind, column.has_missing)
+        # Without any value, a column's kind could only come from rows that do not count.
+        empty = column.has_missing and np.isnan(column.keys).all()
+        return Feature(column.name, Kind.NUMERIC if empty else column.kind, column.has_missing)
 
     def text(self, value: Value) -> str:
         """One of this feature's values or thresholds, as a rule shows it."""

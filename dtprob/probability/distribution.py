@@ -33,6 +33,8 @@ class Distribution(Mapping[Value, Fraction]):
     total: Rational
 
     def __init__(self, weights: Mapping[Any, Number] | Iterable[Number]) -> None:
+        if not isinstance(weights, Iterable):
+            raise DataError(f"expected a weight for each outcome, not the single value {weights!r}")
         pairs = weights.items() if hasattr(weights, "items") else enumerate(weights)
         exact = [(as_value(key), rational(w, f"the weight of {key!r}")) for key, w in pairs]
         for outcome, weight in exact:

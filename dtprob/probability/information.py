@@ -31,14 +31,15 @@ def error(p: Distribution) -> Fraction:
 
 def squared_error(p: Distribution) -> Fraction:
     """The mean squared distance from the mean."""
-    mean = p.mean
-    return Fraction(sum((y - mean) ** 2 * p[y] for y in p.numbers))
+    squares = sum(y * y * w for y, w in zip(p.numbers, p.weights, strict=True))
+    return Fraction(squares, p.total) - p.mean**2
 
 
 def absolute_error(p: Distribution) -> Fraction:
     """The mean distance from the median."""
     median = p.median
-    return Fraction(sum(abs(y - median) * p[y] for y in p.numbers))
+    distances = sum(abs(y - median) * w for y, w in zip(p.numbers, p.weights, strict=True))
+    return Fraction(distances, p.total)
 
 
 def kl_divergence(p: Distribution, q: Distribution) -> Bits:

@@ -186,6 +186,7 @@ def test_gain_for_a_numeric_target():
         ("fit weather --steps --format sql", None, "--steps"),
         ("fit weather -o no/such/folder.json", None, "no/such/folder.json: cannot write"),
         ("fit weather --algorithm optimal --budget 5", None, "budget"),
+        ("fit weather -o tree.pdf", None, "cannot write .pdf"),
         ("predict absent.json weather", None, "absent.json"),
     ],
 )
@@ -212,9 +213,12 @@ def test_a_failed_write_leaves_the_old_file(monkeypatch):
 
 
 def test_the_output_never_replaces_the_input():
-    Path("t.csv").write_text("x,y\n1,a\n")
-    run("fit t.csv -o ./t.csv", status=2)
-    assert Path("t.csv").read_text() == "x,y\n1,a\n"
+    path = Path("t.txt")
+    path.write_text("x,y\n1,a\n")
+    run("fit t.txt -o ./t.txt", status=2)
+    with path.open() as source:
+        subprocess.run([sys.executable, "-m", "dtprob", "fit", "-", "-o", path], stdin=source)
+    assert path.read_text() == "x,y\n1,a\n"
 
 
 def test_a_closed_pipe_ends_quietly():

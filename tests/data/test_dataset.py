@@ -136,3 +136,10 @@ def test_duplicate_names_are_refused():
     frame = pd.DataFrame({"a": [1], "label": [0]})
     with pytest.raises(DataError, match="'label' is used 2 times"):
         Dataset.from_arrays(frame, frame["label"])
+
+
+def test_binned_and_very_wide_columns():
+    pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    frame = pd.DataFrame({"column_names": pd.cut([1, 9], [0, 5, 10])})
+    assert Dataset.from_arrays(frame, pd.DataFrame([0, 1])).X == [["(0, 5]"], ["(5, 10]"]]
+    assert table("a", x=pl.Series([2**100], dtype=pl.Int128)).X == [[2**100]]

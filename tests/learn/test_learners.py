@@ -118,3 +118,7 @@ def test_progress_rises_to_one():
 def test_bad_arguments(call, message):
     with pytest.raises(DataError, match=message):
         call()
+
+
+def test_a_row_of_weight_0_does_not_decide_a_columns_kind():
+    assert cart(table("ab", [1, 0], x=[None, "p"])) == cart(table("a", x=[None]))

@@ -67,3 +67,8 @@ def test_dates():
     assert tree.predict({"day": np.array(["2023", "2025"], "datetime64[ns]")}) == ["a", "b"]
     with pytest.raises(DataError, match="not a date"):
         tree.predict([[20240101]])
+
+
+def test_numbered_frame_columns_are_matched_by_their_numbers():
+    frame = pytest.importorskip("pandas").DataFrame([[0, 1], [1, 0]])
+    assert cart(dtprob.Dataset.from_arrays(frame, ["a", "b"])).predict(frame[[1, 0]]) == ["a", "b"]

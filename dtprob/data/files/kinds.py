@@ -70,7 +70,9 @@ class Reader:
     def _spellings(self, source: TextColumn) -> Spellings:
         # A format that declares categories has a missing value of its own, so its NA is a label.
         usual = {""} if source.declared is Kind.CATEGORICAL else notation.MISSING
-        missing = (usual - set(self.options.keep)) | set(self.options.missing)
+        missing = (usual - set(self.options.keep)) | notation.with_padded_zeros(
+            self.options.missing
+        )
         return Spellings.of(source, self.grid.rows, missing)
 
     def _inferred(self, spellings: Spellings, source: TextColumn) -> Column:

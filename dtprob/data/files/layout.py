@@ -73,22 +73,26 @@ def _find_header(head: Sequence[Record]) -> Record:
             f"row {row} looks like data, not column names; pass {option('header_row', row)} if "
             "it does hold the names, another row's number, or 0 if there are no names"
         )
-    if 0 in sizes[i : i + _DETAIL_ROWS]:
-        below = [record for record in head[sizes.index(0, i) :] if _filled(record[1])]
-        if below and _stands_out([cells for _, cells in below]):
-            raise DataError(
-                f"the column names could be in row {row} or row {below[0][0]}; say which, "
-                f"as in {option('header_row', below[0][0])}"
-            )
+    set_off = 0 in sizes[i : i + _DETAIL_ROWS]
+    below = [
+        record for record in head[sizes.index(0, i) if set_off else i + 1 :] if _filled(record[1])
+    ]
+    # With no blank row between the two, it takes more to doubt the first.
+    evidence = _standing_out([cells for _, cells in below])
+    if (evidence and set_off) or (evidence > 1 and len(below) > _DETAIL_ROWS):
+        raise DataError(
+            f"the column names could be in row {row} or row {below[0][0]}; say which, "
+            f"as in {option('header_row', below[0][0])}"
+        )
     return head[i]
 
 
-def _stands_out(rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the first row is all words that never recur, above values that mostly do."""
+def _standing_out(rows: Sequence[Sequence[str]]) -> int:
+    """If the first row is all words that never recur: how many columns' other values do."""
     columns = [list(map(tidy, cells)) for cells in zip(*rows, strict=False)]
-    return not any(
-        name in MISSING or name in values or is_number(name) for name, *values in columns
-    ) and any(0 < 2 * len(set(values)) <= len(values) for _, *values in columns)
+    if any(name in MISSING or name in values or is_number(name) for name, *values in columns):
+        return 0
+    return sum(0 < 2 * len(set(values)) <= len(values) for _, *values in columns)
 
 
 def _lacks_only_index(cells: Sequence[str], width: int) -> bool:
@@ -161,12 +165,13 @@ def _is_row_index(column: TextColumn) -> bool:
 
 def _check_last_row(grid: Grid, options: Options) -> None:
     """Refuse a row of totals: one that starts with such a word, which is new to its column."""
-    if len(grid.rows) < 3:
-        return
-    column = next((c for c in grid.columns if tidy(c.cells[-1])), grid.columns[0])
-    word, row = tidy(column.cells[-1]), int(grid.rows[-1])
-    if _TOTAL.fullmatch(word) and word not in (*options.keep, *column.cells[:-1].tolist()):
-        raise DataError(
-            f"row {row}, column {column.name!r}: {word!r} looks like a row of totals; leave it "
-            f"out with {option('skip_rows', row)}, or pass {option('keep', word)} if it is data"
-        )
+    for i in range(len(grid.rows))[:1:-1][:_DETAIL_ROWS]:
+        column, *others = [c for c in grid.columns if tidy(c.cells[i])] or grid.columns
+        word, row = tidy(column.cells[i]), int(grid.rows[i])
+        if _TOTAL.fullmatch(word) and word not in (*options.keep, *column.cells[:i].tolist()):
+            raise DataError(
+                f"row {row}, column {column.name!r}: {word!r} looks like a row of totals; leave it "
+                f"out with {option('skip_rows', row)}, or pass {option('keep', word)} if it is data"
+            )
+        if others:  # a lone cell is a footnote, and the totals may be above it
+            return

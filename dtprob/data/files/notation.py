@@ -12,6 +12,7 @@ LEADING_ZERO = re.compile(r"[+-]?0[0-9]")
 PLAIN = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 FRACTION = re.compile(r"[+-]?[0-9]{1,2000}/[1-9][0-9]{0,1999}")
 
+_PADDABLE = re.compile(r"(-?[0-9]+)(?:[.,]([0-9]+))?")
 _CURRENCY = "$€£¥￥₹₩₽"
 _TYPOGRAPHIC = str.maketrans("０１２３４５６７８９．＋－−–\xa0\u202f\u2009’", "0123456789.+---   '")
 _DECORATED = re.compile(
@@ -52,6 +53,20 @@ def all_plain(texts: Sequence[str], decimal: str) -> Sequence[str] | None:
             return None
         numbers.append(number)
     return numbers
+
+
+def with_padded_zeros(texts: Sequence[str]) -> set[str]:
+    """The texts, and each number among them as a column of decimals would spell it.
+
+    >>> {"-999", "-999.0", "-999,00"} < with_padded_zeros(["-999"])
+    True
+    """
+    found = set(texts)
+    for match in filter(None, map(_PADDABLE.fullmatch, texts)):
+        whole, part = match[1], (match[2] or "").rstrip("0")
+        tails = (part + "0" * n for n in range(16))
+        found |= {f"{whole}{mark}{tail}".rstrip(mark) for tail in tails for mark in ".,"}
+    return found
 
 
 def is_number(text: str) -> bool:

@@ -27,9 +27,11 @@ def read_parquet(data: bytes, options: Options) -> Grid:
     check_names(map(tidy, table.column_names))
     rows = np.arange(1, len(table) + 1)
     kept = ~np.isin(rows, options.skip_rows)
+    # pandas stores a named index last, where it would pass for the target. Its CSV has it first.
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     columns = [
-        _column(arrow, tidy(name), cells.filter(kept))
-        for name, cells in zip(table.column_names, table.columns, strict=True)
+        _column(arrow, tidy(name), table[name].filter(kept))
+        for name in sorted(table.column_names, key=lambda name: name not in index)
         if not _PANDAS_INDEX.fullmatch(name)
     ]
     return Grid(tuple(columns), rows[kept])

@@ -162,3 +162,30 @@ def test_textbook_tables_load_whole():
 def test_importing_loads_no_reader_library():
     code = "import sys, dtprob; print({'chardet', 'pyarrow', 'arff', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_totals_above_a_footnote_get_a_message():
+    assert "row 5, column 'a': 'Total'" in refusal(
+        "a,y\nu,1\nv,5\nw,5\nTotal,11\nSource: survey,\n"
+    )
+
+
+def test_a_title_as_wide_as_the_table_gets_a_message():
+    text = "Weather, by day\noutlook,play\n" + "sunny,no\nrainy,yes\n" * 6
+    assert "could be in row 1 or row 2" in refusal(text)
+
+
+def test_a_missing_number_matches_however_many_zeros_pad_it():
+    assert read("a,y\n-999.0,p\n-999,q\n-9990,q\n", missing=[-999]).X == [[None], [None], [-9990]]
+
+
+@pytest.mark.parametrize("months", [("Feb-70", "Jan-70"), ("02/1970", "01/1970")])
+def test_months_are_dates(months):
+    assert read("month,y\n{},p\n{},q\n".format(*months)).X == [[31 * 86400], [0]]
+
+
+def test_a_named_pandas_index_is_not_the_target():
+    frame = pytest.importorskip("pandas").DataFrame(
+        {"id": ["u", "v"], "x": [1, 2], "y": ["p", "q"]}
+    )
+    assert read(frame.set_index("id").to_parquet()) == read(frame.to_csv(index=False))
