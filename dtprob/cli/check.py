@@ -1,6 +1,7 @@
 """`dtprob check`: hunt for the smallest tables that break a learner."""
 
 import ast
+import inspect
 import json
 import pkgutil
 import signal
@@ -40,7 +41,10 @@ def _python(name: str, keywords: dict[str, Any]) -> Any:
         found = pkgutil.resolve_name(name)
         if isinstance(found, type):
             return found(**keywords)
-        return partial(found, **keywords) if keywords else found
+        if not keywords:
+            return found
+        inspect.signature(found).bind_partial(**keywords)
+        return partial(found, **keywords)
 
     sys.path.append(str(Path.cwd()))
     try:

@@ -101,6 +101,8 @@ def _doubt(hunt: Hunt) -> str | None:
         return f"{why}, on this table:\n{table_text(table)}"
     if not hunt.has_split:
         return "the learner never made a split, even on large tables"
+    if hunt.stopped or 4 * hunt.crashes > hunt.examined["no_crash"]:
+        return f"the learner crashed on {hunt.crashes} tables; check the law no_crash"
     if idle := [law for law in hunt.laws if not hunt.examined[law]]:
         return f"no table put the law {idle[0]} to the test"
     return None
@@ -126,7 +128,8 @@ def survey(
     `profile` replaces the tree's own, and `options` such as `{"max_depth": 2}` replace what the
     tree says of itself. The `task` and the `inputs` (names in `INPUTS`) are found by trying easy
     tables, unless given. `numbers` is as in `strategies.datasets`, and `laws` picks from `LAWS`.
-    `strict` counts a tree's conventions as faults. `timeout` is the seconds allowed for one table.
+    `strict` counts a tree's conventions as faults, and holds `predict_proba` to the leaves' shares.
+    `timeout` is the seconds allowed for one table.
 
     >>> stump = lambda X, y: {"nodes": [{"prediction": 0}]}
     >>> sorted(found.kind for found in survey(stump, laws=["audit"]).counterexamples)

@@ -12,12 +12,21 @@ from attrs import define, evolve, field, fields_dict, frozen
 from dtprob.errors import DataError, unknown
 from dtprob.exact import rational
 from dtprob.model import Tree
-from dtprob.oracle import CART, SKLEARN, Finding, Fitted, Options, Profile, audit, from_neutral
+from dtprob.oracle import (
+    CART,
+    SKLEARN,
+    Claim,
+    Finding,
+    Fitted,
+    Options,
+    Profile,
+    audit,
+    from_neutral,
+)
 from dtprob.oracle.adapters import adapt
-from dtprob.oracle.rulings import label_text
 from dtprob.testing.calls import Crash
 from dtprob.testing.learners import Answer, Learner
-from dtprob.testing.predictions import Search
+from dtprob.testing.predictions import Search, claim_text
 from dtprob.testing.table import Table
 
 CRITERIA = {
@@ -101,6 +110,10 @@ def _stated_options(estimator: Any, task: str) -> dict[str, Any]:
     return options
 
 
+def _says_it_prunes(estimator: Any) -> bool:
+    return any(getattr(estimator, name, None) is True for name in ("prune", "pruning"))
+
+
 def _trees(answer: Answer, table: Table) -> list[Fitted]:
     """The trees in an answer; none if it offers only predictions."""
     model = answer.model
@@ -168,8 +181,7 @@ class Examiner:
         answer = self.learner.fit(table, task)
         trees = _trees(answer, table)
         if not trees:
-            assert answer.predict is not None
-            return self._by_predictions(table, task, _labels(answer.predict(), table))
+            return self._by_predictions(table, task, answer)
         if answer.predict and len(trees) == 1 and not hasattr(answer.model, "estimators_"):
             trees = [_with_own_predictions(trees[0], answer, table)]
         trees = [evolve(tree, options={**tree.options, **self.options}) for tree in trees]
@@ -209,24 +221,33 @@ class Examiner:
             if named == "gain_ratio" and profile.family == "cart":
                 named = None
             for criterion in [named] if named else CRITERIA[task][:2]:
-                if profile.accepts.categories or not any(table.categorical):
+                if profile is self.profile or profile is CART or not any(table.categorical):
                     yield Search(table.data, profile, stated | {"criterion": criterion})
 
-    def _by_predictions(self, table: Table, task: str, predictions: list[Any]) -> Outcome:
-        outcome, tried = Outcome(predictions=tuple(predictions)), []
-        for search in self._readings(table, task):
-            if search.prunes:
-                why = "pruning and max_leaves cannot be judged by predictions; return the tree"
-                return evolve(outcome, unsupported=why)
-            if search.explains(predictions):
-                return outcome
-            tried.append(search)
-        if why := next((search.unsupported for search in tried if search.unsupported), ""):
+    def _by_predictions(self, table: Table, task: str, answer: Answer) -> Outcome:
+        assert answer.predict is not None
+        predictions = _labels(answer.predict(), table)
+        outcome = Outcome(predictions=tuple(predictions))
+        readings = list(self._readings(table, task))
+        if _says_it_prunes(self.learner.given) or any(search.prunes for search in readings):
+            why = "pruning and max_leaves cannot be judged by predictions; return the tree"
             return evolve(outcome, unsupported=why)
-        found = f"the predictions {', '.join(map(label_text, predictions))}"
-        expected = (
-            f"those of a legal tree, such as {', '.join(tried[0].example())} "
-            f"(by the rules of {self.profile_of(outcome).name})"
-        )
-        fault = Fault("legal_predictions", "wrong_prediction", found, expected)
-        return evolve(outcome, faults=(fault,))
+        if any(search.mixes_leaves for search in readings):
+            why = "this profile's missing values cannot be judged by predictions; return the tree"
+            return evolve(outcome, unsupported=why)
+        claimed = {"wrong_prediction": [Claim(prediction=y) for y in predictions]}
+        # To smooth probabilities, or to give none but 0 and 1, is a convention.
+        if self.strict and answer.chances:
+            pairs = zip(predictions, answer.chances(), strict=True)
+            claimed["wrong_probability"] = [Claim(prediction=y, probabilities=p) for y, p in pairs]
+        for kind, claims in claimed.items():
+            if any(search.explains(claims) for search in readings):
+                continue
+            if doubts := [search.unsupported for search in readings if search.unsupported]:
+                return evolve(outcome, unsupported=doubts[0])
+            found = f"the predictions {', '.join(map(claim_text, claims))}"
+            example = ", ".join(readings[0].example(claims[0].probabilities is not None))
+            rules = f"by the rules of {self.profile_of(outcome).name}"
+            expected = f"those of a legal tree, such as {example} ({rules})"
+            return evolve(outcome, faults=(Fault("legal_predictions", kind, found, expected),))
+        return outcome

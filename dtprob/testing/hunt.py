@@ -81,6 +81,7 @@ class Hunt:
     unexamined: tuple[str, Table] | None = None
     """The first reason why an answer could not be judged."""
     has_split: bool = False
+    crashes: int = 0
     stopped: bool = False
     _attempts: Counter[tuple[str, str]] = field(factory=Counter)
     _turn: int = 0
@@ -114,8 +115,7 @@ class Hunt:
         self.stopped |= bool(outcome.crash and outcome.crash.fatal)
         if outcome.unsupported:
             self.unexamined = self.unexamined or (outcome.unsupported, table)
-        if self.stopped and outcome.crash and "no_crash" not in self.laws:
-            self.unexamined = self.unexamined or (str(outcome.crash), table)
+        self.crashes += bool(outcome.crash)
         return outcome
 
     def _basic(self, table: Table, task: str, outcome: Outcome) -> None:

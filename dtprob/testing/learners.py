@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -14,6 +15,7 @@ from attrs import frozen
 
 from dtprob.data import Dataset
 from dtprob.errors import DataError
+from dtprob.exact import rational
 from dtprob.testing.calls import Crash, guarded, parameters, required_parameters
 from dtprob.testing.process import Command, Session, request
 from dtprob.testing.source import Program
@@ -28,6 +30,8 @@ class Answer:
 
     model: Any
     predict: Callable[[], list[Any]] | None
+    chances: Callable[[], list[dict[Any, Any]]] | None = None
+    """For each row, the probability of each class."""
 
 
 class Learner(Protocol):
@@ -94,12 +98,22 @@ class InProcess:
         model = guarded(lambda: self._fit(table, task), self.timeout)
 
         def predict() -> list[Any]:
-            def call() -> Any:
-                return np.array(list(model.predict(_matrix(table))), object).ravel().tolist()
+            return list(np.array(list(model.predict(_matrix(table))), object).ravel())
 
-            return list(guarded(call, self.timeout))
+        def chances() -> list[dict[Any, Any]]:
+            rows = model.predict_proba(_matrix(table))
+            classes = np.array(model.classes_).tolist()
+            return [
+                dict(zip(classes, map(rational, rows[i]), strict=True)) for i in range(len(table))
+            ]
 
-        return Answer(model, predict if hasattr(model, "predict") else None)
+        def offered(method: Callable[[], Any], *needs: str) -> Callable[[], Any] | None:
+            has_all = all(hasattr(model, name) for name in needs)
+            return partial(guarded, method, self.timeout) if has_all else None
+
+        return Answer(
+            model, offered(predict, "predict"), offered(chances, "predict_proba", "classes_")
+        )
 
     def script(self, program: Program, table: Table, task: str) -> list[str]:
         array = program.expression(np.array)

@@ -5,20 +5,34 @@ The oracle's judge says which splits and stops are legal. This only searches amo
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dtprob.data import Dataset
 from dtprob.learn.recursion import Recursive, unwind
 from dtprob.model.algorithms import STATISTIC
-from dtprob.oracle import Fitted, Profile, Question
+from dtprob.oracle import Claim, Fitted, Profile, Question
 from dtprob.oracle.auditor import _judge, _options
-from dtprob.oracle.claims import check_prediction
+from dtprob.oracle.claims import check_records
 from dtprob.oracle.judge import Judge
 from dtprob.oracle.replay import divide
-from dtprob.oracle.rulings import FaultKind, Ruling, Verdict, label_text
+from dtprob.oracle.rulings import Ruling, Verdict, label_text, number_text
 from dtprob.oracle.table import Rows, read
 from dtprob.probability import Distribution
+
+
+def _alike(one: Any, other: Any) -> bool:
+    """Two leaves of the same mean may round it differently."""
+    numbers = not (isinstance(one, str) or isinstance(other, str))
+    return numbers and math.isclose(one, other, rel_tol=1e-14)
+
+
+def claim_text(claim: Claim) -> str:
+    """A prediction, with its probabilities if there are any."""
+    chances = (claim.probabilities or {}).items()
+    listed = ", ".join(f"{label_text(y)}: {number_text(p)}" for y, p in chances if p)
+    return label_text(claim.prediction) + f" {{{listed}}}" * bool(listed)
 
 
 class Search:
@@ -38,6 +52,12 @@ class Search:
         options = self._judge.options
         return bool(options.alpha or options.confidence or options.max_leaves)
 
+    @property
+    def mixes_leaves(self) -> bool:
+        """Whether a row may be in several leaves or in none, for lack of a value."""
+        table = self._judge.table
+        return table.profile.missing != "both_sides" and any(c.has_missing for c in table.columns)
+
     def _is_legal(self, ruling: Ruling) -> bool:
         if ruling.verdict is Verdict.UNSUPPORTED:
             self.unsupported = ruling.reason
@@ -51,16 +71,17 @@ class Search:
             if is_open(question, parts := divide(rows, question)):
                 yield [part for part in parts if len(part)]
 
-    def explains(self, predictions: Sequence[Any]) -> bool:
-        """Whether some legal tree gives each row that has a weight its prediction."""
+    def explains(self, claims: Sequence[Claim]) -> bool:
+        """Whether some legal tree gives each row that has a weight what is claimed for it."""
         judge = self._judge
         known: dict[tuple[bytes, int], bool] = {}
 
         def as_leaf(rows: Rows, depth: int) -> bool:
-            first, *others = {predictions[i] for i in rows.index.tolist()}
+            here = [claims[i] for i in rows.index.tolist()]
+            first, *others = {claim.prediction for claim in here}
             return (
-                not others
-                and self._is_legal(check_prediction(judge, FaultKind.WRONG_LEAF, first, rows))
+                all(judge.table.numeric and _alike(first, other) for other in others)
+                and all(self._is_legal(check_records(judge, claim, rows)) for claim in here)
                 and self._is_legal(judge.stop(rows, depth))
             )
 
@@ -80,16 +101,19 @@ class Search:
 
         return unwind(explained(judge.table.root, 0))
 
-    def example(self) -> list[str]:
-        """The predictions of one legal tree. A row of no weight may have any."""
+    def example(self, with_chances: bool) -> list[str]:
+        """What one legal tree gives for each row. A row of no weight may have anything."""
         table = self._judge.table
         texts, stack = ["any"] * len(table.weights), [(table.root, 0)]
         while stack:
             rows, depth = stack.pop()
-            if self._judge.stop(rows, depth).is_fault:
-                stack += [(part, depth + 1) for part in next(self._divisions(rows, depth))]
+            must_split = self._judge.stop(rows, depth).is_fault
+            if must_split and (parts := next(self._divisions(rows, depth), None)):
+                stack += [(part, depth + 1) for part in parts]
                 continue
             spread = Distribution({table.outcome(y): w for y, w in rows.counts.items()})
+            value = getattr(spread, STATISTIC[self._judge.criterion])
+            claim = Claim(prediction=value, probabilities={**spread} if with_chances else None)
             for i in rows.index.tolist():
-                texts[i] = label_text(getattr(spread, STATISTIC[self._judge.criterion]))
+                texts[i] = claim_text(claim)
         return texts

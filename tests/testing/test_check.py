@@ -1,0 +1,333 @@
+import functools
+import os
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import attrs
+import numpy as np
+import pytest
+
+import dtprob
+from dtprob import DataError
+from dtprob.oracle import CART, to_neutral
+from dtprob.testing import Counterexample, Inconclusive, check_learner, check_table, survey
+from tests.support import ROOT
+from tests.testing.planted import CORRECT, PLANTED, SQUARES, Cart
+from tests.testing.scripts import run_script
+
+QUICK = {"max_examples": 60}
+
+
+def failure(learner, *args, **how):
+    with pytest.raises(Counterexample) as caught:
+        check_learner(learner, *args, **how)
+    return caught.value
+
+
+def predict_only(fit):
+    return lambda data: SimpleNamespace(predict=fit(data).predict)
+
+
+@pytest.mark.parametrize("learner", PLANTED, ids=lambda learner: learner.bug)
+def test_a_planted_bug_is_found_in_at_most_8_rows(learner):
+    found = failure(learner)
+    assert len(found.data) <= 8
+    table = found.to_dict()["table"]
+    task = "regression" if learner.criterion.endswith("error") else "classification"
+    # The table shows that bug and nothing else: without it, the learner is right there.
+    check_table(type(learner)(**vars(learner) | {"bug": ""}), **table, task=task)
+
+
+def test_c45_by_gain_is_not_c45_by_gain_ratio():
+    by_gain = functools.partial(dtprob.c45, criterion="entropy")
+    found = failure(by_gain, options={"criterion": "gain_ratio"}, laws=["audit"])
+    assert len(found.data) <= 8
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_correct_learners_with_other_tie_orders_pass(seed):
+    assert check_learner(CORRECT[seed % len(CORRECT)], seed=seed).examined["audit"] > 280
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_dtprobs_own_learners_pass(seed):
+    learner = (dtprob.cart, dtprob.id3, dtprob.c45)[seed % 3]
+    result = check_learner(learner, seed=seed, max_examples=150)
+    assert {"categories", "missing", "zero_weights"} <= set(result.inputs)
+
+
+@pytest.mark.parametrize(
+    "name", ["CARTClassifier", "CARTRegressor", "ID3Classifier", "C45Classifier"]
+)
+def test_dtprobs_own_estimators_pass(name):
+    estimators = pytest.importorskip("dtprob.sklearn", exc_type=ImportError)
+    result = check_learner(getattr(estimators, name)(), **QUICK)
+    assert result.examined["audit"] > 50 and "missing" in result.inputs
+
+
+def test_an_estimator_must_predict_as_its_tree_does():
+    class Wrapper:
+        def fit(self, X, y):
+            self.tree_ = dtprob.cart(dtprob.Dataset.from_arrays(X, y), "gini")
+
+        def predict(self, X):
+            return self.tree_.predict(X)[::-1]
+
+    found = failure(Wrapper, **QUICK)
+    assert (found.law, found.kind, len(found.data)) == ("audit", "wrong_prediction", 2)
+
+
+def leaning_on(spoils, criterion="gini"):
+    """A learner that is right, except that it stops at the root on tables that `spoils`."""
+
+    def fit(X, y, sample_weight=None):
+        bug = "max_depth too shallow" if spoils(X, y, sample_weight) else ""
+        return Cart(bug, criterion, max_depth=1)(X, y, sample_weight)
+
+    return fit
+
+
+def numbers(X):
+    return [abs(x) for x in X.flat if isinstance(x, float) and x == x]
+
+
+@pytest.mark.parametrize(
+    ("law", "learner"),
+    [
+        ("row_order", leaning_on(lambda X, y, w: y[0] > y[-1])),
+        ("weights_as_repeats", leaning_on(lambda X, y, w: w is not None)),
+        ("class_renaming", leaning_on(lambda X, y, w: 9 in y)),
+        ("feature_shift", leaning_on(lambda X, y, w: max(numbers(X), default=0) > 1e6)),
+        ("feature_scale", leaning_on(lambda X, y, w: max(numbers(X), default=1) < 1e-6)),
+        ("target_shift", leaning_on(lambda X, y, w: y.min() > 1e6, SQUARES)),
+        ("target_scale", leaning_on(lambda X, y, w: y.max() < 1e-6, SQUARES)),
+    ],
+)
+def test_each_invariance_can_fail(law, learner):
+    found = failure(learner, laws=[law], **QUICK)
+    assert (found.law, len(found.data)) == (law, 2) and "It was right" in found.shown
+
+
+@pytest.mark.parametrize(
+    ("learner", "how"),
+    [
+        (predict_only(dtprob.cart), {"task": "classification"}),
+        (predict_only(lambda data: dtprob.cart(data, "absolute_error")), {}),
+        (predict_only(lambda data: dtprob.cart(data, "entropy", 1)), {"options": {"max_depth": 1}}),
+        (predict_only(dtprob.id3), {"profile": "id3"}),
+        (predict_only(lambda data: dtprob.c45(data, prune=False)), {"profile": "c45"}),
+    ],
+)
+def test_right_predictions_pass(learner, how):
+    assert check_learner(learner, **how, max_examples=100).examined["legal_predictions"] > 90
+
+
+def test_predictions_of_any_tie_order_pass_and_limits_are_read_from_the_estimator():
+    tree = pytest.importorskip("sklearn.tree")
+
+    class Hidden:
+        max_depth, min_samples_leaf = 2, 2
+
+        def fit(self, X, y):
+            inner = tree.DecisionTreeClassifier(
+                max_depth=2, min_samples_leaf=2, random_state=len(y)
+            )
+            inner.fit(X, y)
+            self.predict, self.predict_proba = inner.predict, inner.predict_proba
+            self.classes_ = inner.classes_
+
+    assert "legal_predictions" in check_learner(Hidden(), strict=True, max_examples=150).examined
+
+
+@pytest.mark.parametrize(
+    ("fit", "how", "rows"),
+    [
+        (lambda data: dtprob.cart(data, "gini", max_depth=1), {}, 3),
+        (lambda data: dtprob.cart(data, "gini"), {"options": {"max_depth": 1}}, 3),
+        (lambda data: dtprob.cart(data, "gini", min_gain=1e-9), {}, 4),
+    ],
+)
+def test_wrong_predictions_fail(fit, how, rows):
+    found = failure(predict_only(fit), **how, laws=["legal_predictions"])
+    assert (found.kind, len(found.data)) == ("wrong_prediction", rows)
+
+
+def test_predictions_of_the_other_criterion_fail_only_if_one_is_named():
+    stump = predict_only(lambda data: dtprob.cart(data, "gini", 1))
+    how = {"laws": ["legal_predictions"]}
+    assert check_learner(stump, options={"max_depth": 1}, **how).ok
+    assert failure(stump, options={"max_depth": 1, "criterion": "entropy"}, **how)
+
+
+def test_the_right_answer_is_exact():
+    with pytest.raises(Counterexample) as caught:
+        check_table(Cart("max_depth too shallow", "entropy", 1), [[0], [1], [2]], [0, 1, 1])
+    assert "x0 <= 0.5" in caught.value.expected and "log2(3) - 2/3" in caught.value.expected
+
+
+def unjudged_when_large(X, y):
+    return attrs.evolve(Cart()(X, y), unsupported="it is a secret" if len(y) > 9 else None)
+
+
+@pytest.mark.parametrize(
+    ("learner", "how", "reason"),
+    [
+        (unjudged_when_large, {}, "it is a secret"),
+        (Cart(max_depth=0), {}, "never made a split"),
+        (predict_only(dtprob.c45), {"options": {"confidence": 0.25}}, "pruning"),
+        (Cart(), {"laws": ["target_shift"]}, "does not apply"),
+        (lambda X, y: 1 / 0, {"laws": ["audit"]}, "never made a split"),
+        (Cart("crash with no candidate"), {"laws": ["audit"]}, "crashed on"),
+    ],
+)
+def test_what_could_not_be_examined_does_not_pass(learner, how, reason):
+    with pytest.raises(Inconclusive, match=reason):
+        check_learner(learner, **how, **QUICK)
+
+
+def test_tables_grow_until_a_learner_with_high_limits_splits():
+    how = {"inputs": ["numbers"], "laws": ["audit"], "max_examples": 30}
+    assert check_learner(Cart(min_leaf=10), **how).ok
+    assert len(failure(Cart("min_leaf too high", min_leaf=10), **how).data) <= 30
+
+
+def test_a_profile_chooses_the_inputs():
+    accepts = attrs.evolve(CART.accepts, missing=False, weights=False)
+    result = check_learner(
+        Cart("missing rows dropped"), attrs.evolve(CART, accepts=accepts), **QUICK
+    )
+    assert "weights_as_repeats" not in result.examined
+    assert "not given: missing, weights, zero_weights" in str(result)
+
+
+def test_a_profile_chooses_the_rules():
+    assert check_learner(Cart("stop at zero gain"), attrs.evolve(CART, zero_gain_splits=False)).ok
+
+
+def test_a_refused_input_is_left_out_unless_it_is_asked_for():
+    def complete_only(X, y):
+        return Cart()(np.asarray_chkfinite(X, float), y)
+
+    assert check_learner(complete_only, **QUICK).inputs == ("numbers", "one_class", "text_classes")
+    assert failure(complete_only, inputs=["missing"], **QUICK).kind == "ValueError"
+
+
+def test_a_function_may_return_neutral_json():
+    assert check_learner(lambda X, y: to_neutral(Cart()(X, y)), max_examples=30).ok
+
+
+@pytest.mark.parametrize("answer", [None, 3, {"tree": []}, "tree.json"])
+def test_an_answer_that_is_no_model_is_a_fault(answer):
+    found = failure(lambda X, y: answer)
+    assert (found.law, found.kind, len(found.data)) == ("no_crash", "malformed_reply", 1)
+
+
+def test_an_endless_loop_is_a_fault():
+    def fit(X, y):
+        while len(y) > 1:
+            pass
+
+    assert failure(fit, timeout=0.1).kind == "hang"
+
+
+def test_every_kind_of_fault_is_kept():
+    found = failure(Cart("< for <="), **QUICK)
+    assert {"empty_branch", "early_stop"} <= {each.kind for each in (found, *found.others)}
+
+
+def test_a_seed_fixes_the_result():
+    def tables(seed):
+        seen = []
+        survey(lambda data: seen.append(data) or dtprob.cart(data), seed=seed, max_examples=10)
+        return seen
+
+    assert tables(1) == tables(1) != tables(2)
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        Cart("last threshold skipped"),
+        Cart("zero weights kept"),
+        functools.partial(Cart("leaves rounded", SQUARES), sample_weight=None),
+        predict_only(lambda data: dtprob.cart(data, "gini", max_depth=1)),
+    ],
+)
+def test_the_script_stands_alone_and_shows_the_fault(learner, tmp_path):
+    found = failure(learner, **QUICK)
+    done = run_script(found.script, tmp_path)
+    assert done.returncode == 1 and found.found in done.stderr
+
+
+def test_the_script_passes_once_the_bug_is_gone(tmp_path):
+    script = failure(Cart("stop at zero gain"), laws=["audit"]).script
+    assert (
+        run_script(script.replace("Cart(bug='stop at zero gain')", "Cart()"), tmp_path).returncode
+        == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("learner", "how", "message"),
+    [
+        (3, {}, "cannot check a int"),
+        (lambda X, y, depth: None, {}, "cannot supply 'depth'"),
+        (Cart(), {"profile": "sklearn"}, "unknown profile"),
+        (Cart(), {"laws": ["row-order"]}, "did you mean 'row_order'"),
+        (Cart(), {"options": {"depth": 1}}, "did you mean 'max_depth'"),
+        (Cart(), {"options": {"max_depth": -1}}, "max_depth"),
+        (Cart(), {"inputs": ["mising"]}, "did you mean 'missing'"),
+        (Cart(), {"max_examples": 0}, "at least 1"),
+        (Cart(), {"timeout": 0}, "timeout"),
+    ],
+)
+def test_bad_arguments(learner, how, message):
+    with pytest.raises(DataError, match=message):
+        check_learner(learner, **how)
+
+
+def test_the_kit_needs_no_extras_and_leaves_no_state(tmp_path):
+    code = """
+import sys
+sys.modules.update(pytest=None, sklearn=None, pandas=None)
+from hypothesis import settings
+before = repr(settings())
+import dtprob
+from dtprob.testing import check_learner, check_measure, Counterexample, strategies
+assert check_learner(dtprob.cart, max_examples=50).ok and check_measure(dtprob.gini)
+assert repr(settings()) == before
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, timeout=120)
+    assert not list(tmp_path.iterdir())
+
+
+def test_one_pytest_test_for_each_law(tmp_path):
+    (tmp_path / "test_mine.py").write_text("""
+import pytest
+from dtprob.testing import law_tests
+from tests.testing.planted import Cart
+
+KNOWN = {"audit": "ties", "no_crash": "mended since"}
+
+LAWS = law_tests(Cart("unweighted leaves"), expected_failures=KNOWN, max_examples=60)
+
+@pytest.mark.parametrize("law", LAWS)
+def test_law(law):
+    law()
+""")
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-v", "--tb=line"],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(ROOT)},
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+    for line in (
+        "[no_crash] FAILED",
+        "[audit] XFAIL",
+        "[row_order] PASSED",
+        "[weights_as_repeats] FAILED",
+    ):
+        assert line in done.stdout
