@@ -138,14 +138,14 @@ def _audit_tree(
     if why := judge.fitted.unsupported:
         # Whatever changes the splits may change the records too.
         records = [unsupported(why) if ruling.is_fault else ruling for ruling in records]
-    if check_data:
-        check_provenance(judge, replay, records)
     screened = 0.0
     if isinstance(judge, BinaryJudge) and _worth_screening(judge, replay, engine):
         from dtprob.oracle.screen import screen
 
         judge.screen = screen(judge, replay, lambda done: progress(done / 2))
         screened = 0.5 if judge.screen else 0.0
+    if check_data:
+        check_provenance(judge, replay, records)
     rulings = _growth(judge, replay, lambda done: progress(screened + done * (1 - screened)))
     rulings = _with_second_reading(judge, replay, rulings)
     rulings = list(map(worse, rulings, records))
@@ -176,6 +176,9 @@ def _growth(
     for i in replay.order if only is None else only:
         rulings[i] = judge.node(replay, i)
         progress((done := done + len(replay.rows[i])) / work)
+    if options.pruned_otherwise:
+        blind = unsupported("the tree was pruned in a way that the training rows cannot show")
+        return [blind if r.is_fault and r.kind is FaultKind.EARLY_STOP else r for r in rulings]
     if not judged or options.alpha is None:
         limited = judged and options.max_leaves
         return best_first_rulings(judge, replay, rulings) if limited else rulings
@@ -200,6 +203,8 @@ def _with_second_reading(judge: Judge, replay: Replay, rulings: list[Ruling]) ->
 
 def _notes(judge: Judge) -> Iterator[str]:
     fitted, versions = judge.fitted, judge.profile.versions
+    if not (fitted.options.get("criterion") or judge.profile.defaults.criterion):
+        yield f"the model names no criterion, so it was judged by {judge.criterion}"
     if isinstance(judge, BinaryJudge) and judge.draws:
         yield "max_features is set, so each threshold was judged only within its own feature"
     if any(node.question and node.question.surrogates for node in fitted.nodes):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from itertools import count
 
 from attrs import evolve
 
@@ -103,11 +102,8 @@ def best_first_and_pruned(
     So grow best first, along the model's own splits, and see whether pruning then leaves them.
     """
     if len(replay.leaves) >= (judge.options.max_leaves or 0):  # so nothing was pruned
-        rulings = best_first_rulings(judge, replay, growth)
-        return [
-            rulings[i] if i == 0 and rulings[0].is_fault or not node.children else pruned[i]
-            for i, node in enumerate(replay.nodes)
-        ]
+        triples = zip(replay.nodes, best_first_rulings(judge, replay, growth), pruned, strict=True)
+        return [worse(grown, kept) if node.children else grown for node, grown, kept in triples]
     doubted = [i for i in replay.leaves if _stopped(growth[i]) and pruned[i] is not OPTIMAL]
     if not doubted:
         return list(pruned)
@@ -143,7 +139,7 @@ def _regrown_profits(judge: Judge, replay: Replay) -> tuple[list[Loss] | None, b
         gain, _, question, parts = frontier.pop(i := max(frontier, key=lambda i: frontier[i][:2]))
         certain &= all(other[0] != gain for other in frontier.values())
         if not nodes[i].children:
-            children = tuple(n for n, _ in zip(count(len(nodes)), parts))
+            children = tuple(range(len(nodes), len(nodes) + len(parts)))
             nodes[i] = evolve(nodes[i], question=question, children=children)
             nodes, rows = nodes + [Claim()] * len(parts), rows + parts
             depths += [depths[i] + 1] * len(parts)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dtprob.oracle.binary_search import MAX_CATEGORIES, Contest, Search, contest, less
+from dtprob.oracle.binary_search import Contest, Search, contest, less
 from dtprob.oracle.fitted import SHARE, Question
 from dtprob.oracle.impurity import Loss, merged
 from dtprob.oracle.judge import Judge
@@ -27,6 +27,7 @@ from dtprob.oracle.rulings import (
     unsupported,
     worse,
 )
+from dtprob.oracle.subsets import MAX_CATEGORIES
 from dtprob.oracle.table import Rows
 
 if TYPE_CHECKING:
@@ -61,7 +62,8 @@ class BinaryJudge(Judge):
         Where features are drawn at random, it is within that feature, or else the weakest draw.
         """
         features = range(len(self.table.columns))
-        if self.screen and (cuts := self.screen.cuts(rows, own)) is not None:
+        covered = self.draws is None or feature is not None
+        if self.screen and covered and (cuts := self.screen.cuts(rows, own)) is not None:
             if len(self.screen.features) < len(features) and self.draws is None:
                 rest = self._contest(rows, (j for j in features if j not in self.screen.features))
                 cuts = sorted(cuts + rest.cuts, key=lambda cut: cut.feature)
@@ -76,8 +78,7 @@ class BinaryJudge(Judge):
         # Constant features use up draws, but drawing goes on until one feature varies.
         varied = [self._contest(rows, [j]) for j in features if self._varies(rows, j)]
         needed = max(1, self.draws - len(features) + len(varied))
-        ranked = [c for c in varied if c.best is None]
-        ranked += sorted((c for c in varied if c.best), key=lambda c: -c.best.loss)
+        ranked = sorted(varied, key=lambda c: (True, -c.best.loss) if c.best else (False, 0))
         if not varied:
             return self._contest(rows, features)
         return contest(chain(*(c.cuts for c in ranked[:needed])), self.margin(rows))
@@ -160,8 +161,7 @@ class BinaryJudge(Judge):
         return Ruling(Verdict.TIED, ties=ties) if len(ties) > 1 else OPTIMAL
 
     def _untried(self, kind: FaultKind, found: str) -> Ruling:
-        provable = self.table.numeric or len(self.table.outcomes) == 2
-        if self.profile.subsets == "all" or (self.profile.subsets == "ordered" and not provable):
+        if not self.search.takes_shortcuts:
             return unsupported(f"a feature has over {MAX_CATEGORIES} categories to partition")
         expected = "the best of all partitions of categories, which are too many to try"
         return fault(kind, found, expected, None, "subsets")

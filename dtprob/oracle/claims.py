@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from dtprob.exact import Rational, rational
+from dtprob.model.algorithms import STATISTIC
 from dtprob.oracle.fitted import Amount, Claim, Label
 from dtprob.oracle.impurity import DEGREE
 from dtprob.oracle.judge import Judge
@@ -21,6 +22,9 @@ from dtprob.oracle.rulings import (
     number_text,
 )
 from dtprob.oracle.table import Rows, WrongDataError
+from dtprob.probability import Distribution
+
+_SHARE_ERROR = Fraction(1, 2**100)  # more than rounding the shares of missing values can add up to
 
 
 def _float_error(rows: Rows) -> Rational:
@@ -60,7 +64,9 @@ def check_records(judge: Judge, claim: Claim, rows: Rows) -> Ruling:
     if shares is not None and (bad := _shares(kind, "probability", shares, rows, total)):
         return bad
     if claim.prediction is None:
-        return OPTIMAL
+        if claim.children or claim.counts or claim.probabilities:
+            return OPTIMAL
+        return fault(kind, "no prediction", label_text(_statistic(judge, rows)), None)
     return check_prediction(judge, kind, claim.prediction, rows)
 
 
@@ -100,6 +106,7 @@ def check_prediction(judge: Judge, kind: FaultKind, prediction: Label, rows: Row
         return fault(kind, label_text(prediction), label_text(mode), shortfall, excuse)
     if isinstance(prediction, str):
         return fault(kind, label_text(prediction), "a number", None)
+    room: Rational
     if DEGREE[judge.criterion] == 2:
         low = high = Fraction(sum(y * w for y, w in counts.items()), rows.total)
         room = _float_error(rows) * max(map(abs, counts))
@@ -151,10 +158,10 @@ def check_predictions(judge: Judge, replay: Replay) -> dict[int, Ruling]:
                     mixtures[row][y] += share * w
             elif (given is None or given != own) and not _agrees(judge, given, own, rows):
                 blame(leaf, row, _statistic(judge, rows) if own is None else own)
-    room = max(table.profile.slack, table.profile.tolerance, Fraction(1, 2**100))
+    room = max(map(Fraction, (table.profile.slack, table.profile.tolerance, _SHARE_ERROR)))
     for row, mixture in mixtures.items():
         mode, chance = max(mixture, key=mixture.__getitem__), table.class_of(predictions[row])
-        if mixture[mode] - mixture.get(chance, 0) > room * sum(mixture.values()):  # type: ignore[arg-type]
+        if mixture[mode] - mixture[-1 if chance is None else chance] > room * sum(mixture.values()):
             blame(reached[row], row, table.outcome(mode))
     return wrong
 
@@ -171,9 +178,6 @@ def _agrees(judge: Judge, given: Label | None, own: Label | None, rows: Rows) ->
 
 
 def _statistic(judge: Judge, rows: Rows) -> Label:
-    from dtprob.model.algorithms import STATISTIC
-    from dtprob.probability import Distribution
-
     spread = Distribution({rows.table.outcome(y): w for y, w in rows.counts.items()})
     value: Label = getattr(spread, STATISTIC[judge.criterion])
     return value

@@ -97,7 +97,7 @@ def pruned(judge: Judge, node: Grown) -> Steps[Grown]:
     raised = yield _refilled([c for c in children if c.rows.weight >= most][-1], node.rows)
     if _no_worse(judge, leaf, subtree) and _no_worse(judge, leaf, raised):
         return leaf
-    return (yield pruned(judge, raised)) if _no_worse(judge, raised, subtree) else subtree  # type: ignore[no-any-return]
+    return (yield pruned(judge, raised)) if _no_worse(judge, raised, subtree) else subtree
 
 
 def _no_worse(judge: Judge, simpler: Grown, other: Grown) -> bool:

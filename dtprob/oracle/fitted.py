@@ -50,6 +50,8 @@ class Options:
     confidence: Rational | None = None
     """The confidence of C4.5's error-based pruning, or None for no such pruning."""
     subtree_raising: bool = True
+    pruned_otherwise: bool = False
+    """It was pruned in a way that cannot be judged, as on held-out rows. Its splits still can."""
 
 
 @frozen
@@ -76,7 +78,7 @@ class Question:
 
 @frozen
 class Claim:
-    """One node, with whatever the library records about it. Anything left as None is not checked."""
+    """One node, with whatever the library records about it. What is None is not checked."""
 
     question: Question | None = None
     children: tuple[int, ...] = ()

@@ -35,7 +35,7 @@ class Job(NamedTuple):
     place: Any
     """Each row's position when the leaves' rows are laid end to end."""
     nodes: Any
-    """In preorder: where a node's rows start, where its second child's do, their end, the feature."""
+    """In preorder: where a node's rows start, where its second child's do, their end, a feature."""
     criterion: int
     x_log_x: Any
     sure: tuple[float, float]
@@ -58,7 +58,7 @@ class Job(NamedTuple):
 
 @kernel
 def _x_log_x(table: Any, x: float) -> float:
-    return table[int(x)] if x < len(table) else x * math.log(x)  # type: ignore[no-any-return]
+    return table[int(x)] if x < len(table) else x * math.log(x)
 
 
 @kernel
@@ -153,7 +153,7 @@ def _screen_node(job: Job, start: int, end: int, wanted: int, first: int, room: 
             known -= 1
         # A cut sends missing values left by sweeps 0 and 1, and right by sweeps 2 and 3.
         for to in range(4 if known < n else 2):
-            _sweep(job, line, known, 1 - 2 * (to % 2), to == 0 or to == 3, centre, to)  # noqa: SIM109
+            _sweep(job, line, known, 1 - 2 * (to % 2), to == 0 or to == 3, centre, to)
         for listing in range(2):  # the first pass only lowers the limit, so that few are listed
             least = math.inf
             for i in range(1, known + (known < n)):

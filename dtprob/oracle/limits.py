@@ -54,7 +54,7 @@ class Minimum:
         )
 
     def bars(self, rows: int, weight: int) -> str | None:
-        """None if this size is enough; else `ROUNDED`, the rule that makes it too small, or `CLOSED`."""
+        """None if this size is enough; else `ROUNDED`, the rule that bars it, or `CLOSED`."""
         if rows >= self.rows and weight >= self.doubtful_weight:
             return None if weight >= self.weight else ROUNDED
         if rows >= self.exact_rows and weight >= self.exact_weight:

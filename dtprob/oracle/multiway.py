@@ -14,7 +14,7 @@ from dtprob.data import Kind
 from dtprob.exact import Quotient
 from dtprob.oracle.fitted import SHARE, Question
 from dtprob.oracle.judge import Judge
-from dtprob.oracle.multiway_search import Field, Leeway, Offer, Survey
+from dtprob.oracle.multiway_search import EXACT, Field, Leeway, Offer, Survey
 from dtprob.oracle.profiles import Profile
 from dtprob.oracle.replay import known_parts
 from dtprob.oracle.rulings import (
@@ -68,14 +68,13 @@ class MultiwayJudge(Judge):
     def _survey(self) -> Callable[[Rows], Survey]:
         return lru_cache(maxsize=1)(lambda rows: Survey(self, rows))
 
-    @cached_property
-    def _field(self) -> Callable[[Rows, Profile, Leeway], Field]:
-        return lru_cache(maxsize=8)(lambda rows, *how: self._survey(rows).field(*how))
+    def _field(self, rows: Rows, rules: Profile, leeway: Leeway) -> Field:
+        return self._survey(rows).field(rules, leeway)
 
     def _fields(self, rows: Rows) -> Iterator[tuple[Field, str | None]]:
         """What the rules allow exactly, then after rounding, then within the library's slack."""
         profile = self.profile
-        yield self._field(rows, profile, Leeway()), None
+        yield self._field(rows, profile, EXACT), None
         if profile.tolerance:
             yield self._field(rows, profile, Leeway(profile.tolerance)), ROUNDED
         if profile.slack:
@@ -90,11 +89,11 @@ class MultiwayJudge(Judge):
         changes: dict[str, Any] = dict(_FLOATS if hidden else {})
         changes |= {} if profile.reference else _CLASSROOM
         changes = {name: off for name, off in changes.items() if getattr(profile, name) != off}
-        if not changes or allows(plain := self._field(rows, evolve(profile, **changes), Leeway())):
+        if not changes or allows(plain := self._field(rows, evolve(profile, **changes), EXACT)):
             return None
         for name, off in changes.items():
             profile = evolve(profile, **{name: off})
-            if not allows(self._field(rows, profile, Leeway())):
+            if not allows(self._field(rows, profile, EXACT)):
                 break
         return plain, name
 
@@ -137,10 +136,10 @@ class MultiwayJudge(Judge):
         def allows(field: Field) -> bool:
             return any(offer.cut is own.cut for offer in field.legal)
 
-        exact = self._field(rows, self.profile, Leeway())
-        excuse = next((why for field, why in self._fields(rows) if allows(field)), False)
-        if excuse is not None:
-            return self._beaten(rows, question, own, exact, excuse or None)
+        exact = self._field(rows, self.profile, EXACT)
+        if not allows(exact):
+            excuse = next((why for field, why in self._fields(rows) if allows(field)), None)
+            return self._beaten(rows, question, own, exact, excuse)
         if convention := self._convention(rows, allows):
             return self._beaten(rows, question, own, *convention)
         ties = tuple(offer.cut for offer in exact.legal if offer.cut is not own.cut)
@@ -160,7 +159,7 @@ class MultiwayJudge(Judge):
         self, rows: Rows, question: Question, own: Offer, field: Field, excuse: str | None
     ) -> Ruling:
         survey, feature = self._survey(rows), own.cut.feature
-        admissible = survey.admissible(feature, self.profile, Leeway())
+        admissible = survey.admissible(feature, self.profile, EXACT)
         leaders = field.leaders.get(feature, [])
         net = next((offer for offer in leaders if offer.cut is own.cut), None)
         found = self._text(rows, net or own, question)
@@ -170,6 +169,7 @@ class MultiwayJudge(Judge):
         if rival is None:
             expected = "a leaf, as no split gains enough"
             return fault(FaultKind.LIMIT_EXCEEDED, found, expected, 0, excuse)
+        shortfall: Any
         if net is None and leaders:  # a threshold is chosen by gain, whatever picks the feature
             top = next(offer for offer in survey.offers[feature] if offer.cut is leaders[0].cut)
             rival, shortfall = top, (top.saved - own.saved) / rows.total
@@ -181,7 +181,7 @@ class MultiwayJudge(Judge):
         return fault(FaultKind.SUBOPTIMAL_SPLIT, found, self._text(rows, rival), shortfall, excuse)
 
     def _stop(self, rows: Rows, excuse: str | None) -> Ruling:
-        field, why = self._field(rows, self.profile, Leeway()), None
+        field, why = self._field(rows, self.profile, EXACT), None
         if field.best is not None:
             why = next((why for other, why in self._fields(rows) if other.best is None), None)
         elif convention := self._convention(rows, lambda other: other.best is None):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -39,9 +39,12 @@ class Leeway(NamedTuple):
     absolute: Rational = 0
 
 
+EXACT = Leeway()
+
+
 @frozen
 class Field:
-    """The splits that may be taken, the one that sets the bar, and why each other one may not."""
+    """The splits that may be taken, and the one that sets the bar."""
 
     legal: list[Offer]
     best: Offer | None
@@ -79,7 +82,7 @@ class Survey:
             offers.append(Offer(cut, (lows[i], lows[-1] - lows[i]), known - (low + highs[~i])))
         return offers
 
-    def score(self, offer: Offer, leeway: Leeway = Leeway()) -> Any:  # noqa: B008
+    def score(self, offer: Offer, leeway: Leeway = EXACT) -> Any:
         """The gain or the gain ratio, plus the leeway."""
         saved, total = offer.saved, self.rows.total
         if leeway.relative:
@@ -96,10 +99,10 @@ class Survey:
         least = self.judge.options.min_leaf
         if offers and offers[0].cut.groups is None and rules.scaled_minimum:
             tenth = Fraction(sum(offers[0].sizes), scale * 10 * self.judge.n_classes)
-            least = least if tenth <= least else min(tenth, 25)
+            least = least if tenth <= least else min(tenth, Fraction(25))
         least = (least * (1 - leeway.relative) - leeway.absolute) * scale
-        lifted = (None, rules.precision == "exact" and "precision")
-        lifted += (not rules.merge_within and "merge_within",)  # type: ignore[assignment]
+        in_force = {"precision": rules.precision != "exact", "merge_within": rules.merge_within}
+        lifted = [None, *(rule for rule, applies in in_force.items() if not applies)]
         return [
             offer
             for offer in offers
@@ -121,8 +124,12 @@ class Survey:
             if offer.saved is bar or offer.saved >= bar
         ]
 
-    def field(self, rules: Profile, leeway: Leeway) -> Field:
-        """What these rules allow. With leeway, a close call may go either way."""
+    @cached_property
+    def field(self) -> Callable[[Profile, Leeway], Field]:
+        """What some rules allow. With leeway, a close call may go either way."""
+        return cache(self._field)
+
+    def _field(self, rules: Profile, leeway: Leeway) -> Field:
         total, min_gain = self.rows.total, self.judge.options.min_gain
         gap = _entropy(self.rows.counts) * leeway.relative + leeway.absolute * total
         found = (self._leaders(j, rules, leeway, gap) for j in range(len(self.offers)))
@@ -141,13 +148,10 @@ class Survey:
             maybe = [offers for offers in maybe if offers[0].saved >= bar - gap]
             surely = [offers for offers in surely if offers[0].saved >= bar + gap]
         # A feature competes with whichever of its tied thresholds the library took: the worst.
-        best = self._best([min(offers, key=self.score) for offers in surely])
+        best = max((min(offers, key=self.score) for offers in surely), key=self.score, default=None)
         needed = min_gain if best is None else max(self.score(best), min_gain)
         if best is not None and min_gain:
             less = Leeway(-leeway.relative, -leeway.absolute)
             best = best if self.score(best, less) >= min_gain else None
         legal = [o for offers in maybe for o in offers if self.score(o, leeway) >= needed]
         return Field(legal, best, leaders)
-
-    def _best(self, offers: Sequence[Offer]) -> Offer | None:
-        return max(offers, key=self.score, default=None)

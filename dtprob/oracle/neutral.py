@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
@@ -12,12 +13,12 @@ from typing import Any
 from dtprob.errors import DataError
 from dtprob.exact import rational, rational_text
 from dtprob.oracle.fitted import Claim, Fitted, Question, preorder
-from dtprob.oracle.profiles import as_profile
+from dtprob.oracle.profiles import PROFILES, as_profile
 
 FORMAT = "dtprob-neutral"
 
 _WHOLE = ("max_depth", "max_leaves", "max_features")
-_AS_GIVEN = ("criterion", "pruning_loss", "subtree_raising")
+_AS_GIVEN = ("criterion", "pruning_loss", "subtree_raising", "pruned_otherwise")
 
 
 @cache
@@ -31,6 +32,8 @@ def parse(text: str | bytes) -> Any:
     """JSON text as Python values."""
     try:
         return json.loads(text)
+    except UnicodeDecodeError:
+        raise DataError("the model is not JSON text; a pickle is never loaded") from None
     except (ValueError, RecursionError) as error:
         raise DataError(f"the model is not JSON: {error}") from None
 
@@ -88,10 +91,15 @@ def _question(node: Mapping[str, Any]) -> Question:
     labels = Counter(label for group in groups or () for label in set(group))
     if twice := [label for label, n in labels.items() if n > 1]:
         raise DataError(f"the category {twice[0]!r} takes two branches")
+    operator = node.get("operator", "<=")
+    if threshold == math.inf and operator[0] == "<":
+        threshold = None
+    elif threshold in (math.inf, -math.inf):
+        threshold = math.copysign(sys.float_info.max, threshold)
     return Question(
         node["feature"],
-        threshold if threshold in (math.inf, -math.inf) else _number(threshold),
-        node.get("operator", "<="),
+        _number(threshold),
+        operator,
         groups and tuple(map(tuple, groups)),
         1 if groups is threshold is missing is None else _whole(missing),
         tuple(map(_question, node.get("surrogates", ()))),
@@ -126,7 +134,7 @@ def _claim(node: Mapping[str, Any], classes: Sequence[Any] | None) -> Claim:
         shares(node.get("counts")),
         shares(node.get("probabilities")),
     )
-    if not (children or node.keys() & {"prediction", "counts", "probabilities"}):
+    if not (children or claim.rows == 0 or node.keys() & {"prediction", "counts", "probabilities"}):
         raise DataError("a leaf needs a prediction, counts or probabilities")
     return claim
 
@@ -152,6 +160,8 @@ def to_neutral(fitted: Fitted) -> dict[str, Any]:
     >>> to_neutral(Fitted(nodes=(Claim(prediction="yes"),)))["nodes"]
     [{'prediction': 'yes'}]
     """
+    if fitted.profile is not None and PROFILES.get(fitted.profile.name) != fitted.profile:
+        raise DataError("a neutral document can name only one of the built-in profiles")
     numeric = fitted.options.get("criterion") in ("squared_error", "absolute_error")
 
     def plain(x: Any) -> Any:
@@ -184,7 +194,16 @@ def to_neutral(fitted: Fitted) -> dict[str, Any]:
             "probabilities": claim.probabilities,
         }
 
-    kept = "library options features categorical classes weights predictions unsupported".split()
+    kept = [
+        "library",
+        "options",
+        "features",
+        "categorical",
+        "classes",
+        "weights",
+        "predictions",
+        "unsupported",
+    ]
     document = {"format": FORMAT, "version": 1, "profile": fitted.profile and fitted.profile.name}
     document |= {name: getattr(fitted, name) for name in kept}
     document["drops_blank_rows"] = fitted.drops_blank_rows or None

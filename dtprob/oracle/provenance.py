@@ -6,52 +6,60 @@ from attrs import evolve
 
 from dtprob.exact import rational
 from dtprob.oracle.claims import check_records
+from dtprob.oracle.fitted import Claim
 from dtprob.oracle.judge import Judge
 from dtprob.oracle.replay import Replay
 from dtprob.oracle.rulings import Ruling
-from dtprob.oracle.table import WrongDataError
+from dtprob.oracle.table import Rows, WrongDataError
+
+MAX_SUSPECTS = 8
+"""How many nodes are suspected of one corrupt split, from the root down."""
 
 MAX_REPAIRS = 40
-"""How many tied splits are tried in place of one that may be corrupt."""
+"""How many tied splits are tried in its place."""
+
+
+def _evidence(judge: Judge, claim: Claim, rows: Rows) -> Ruling:
+    """True counts show that the rows are right, whatever the library went on to make of them."""
+    if claim.counts is not None:
+        claim = evolve(claim, prediction=None, probabilities=None)
+    return check_records(judge, claim, rows)
 
 
 def check_provenance(judge: Judge, replay: Replay, records: Sequence[Ruling]) -> None:
-    """Raise if the model's records agree with each other, but not with the table."""
-    leaves = replay.leaves
-    wrong = sum(records[i].is_fault for i in leaves)
-    if not wrong:
-        return
-    root, nodes = records[0], replay.nodes
-    resized = nodes[0].rows not in (None, len(replay.rows[0]))
-    if root.is_fault and (nodes[0].children or resized):
+    """Raise if the model's records disagree with the table more widely than one slip explains."""
+    nodes, leaves = replay.nodes, replay.leaves
+    false = [
+        ruling.is_fault and _evidence(judge, nodes[i], replay.rows[i]).is_fault
+        for i, ruling in enumerate(records)
+    ]
+    wrong, root = sum(false[i] for i in leaves), replay.rows[0]
+    if wrong and false[0] and (nodes[0].children or nodes[0].rows not in (None, len(root))):
         raise WrongDataError(
-            f"the root records {root.found}, but the table gives {root.expected}; "
+            f"the root records {records[0].found}, but the table gives {records[0].expected}; "
             "check the rows, the target and the weights"
         )
     if wrong < 2:
         return
-    counts = [nodes[i].counts for i in leaves]
-    if None not in counts:
-        weight = sum(rational(w) for table in counts if table for w in table.values())
-        total = check_records(judge, evolve(nodes[0], weight=weight), replay.rows[0])
-        if total.is_fault:
+    if all(nodes[i].counts is not None for i in leaves) and judge.profile.missing != "surrogates":
+        weight = sum(rational(w) for i in leaves for w in (nodes[i].counts or {}).values())
+        if (total := check_records(judge, Claim(weight=weight), root)).is_fault:
             raise WrongDataError(f"the leaves hold {total.found}, but the table {total.expected}")
-    if 2 * wrong > len(leaves) and not _one_split_explains(judge, replay, records):
+    if 2 * wrong > len(leaves) and not _one_split_explains(judge, replay, false):
         raise WrongDataError(
             f"{wrong} of the {len(leaves)} leaves record other rows or targets than get there; "
             "check the order of the rows and columns, and any scaling"
         )
 
 
-def _one_split_explains(judge: Judge, replay: Replay, records: Sequence[Ruling]) -> bool:
+def _one_split_explains(judge: Judge, replay: Replay, false: Sequence[bool]) -> bool:
     """Whether putting a right split in one place makes every record true."""
-    below = [int(ruling.is_fault) for ruling in records]
+    below = list(map(int, false))
     for i in reversed(replay.order[1:]):
         below[replay.parents[i]] += below[i]
-    above_all = [i for i in replay.order if below[i] == below[0] and replay.nodes[i].children]
-    for i in above_all[-1:]:
+    for i in [i for i in replay.order if below[i] == below[0]][:MAX_SUSPECTS]:
         node, rows = replay.nodes[i], replay.rows[i]
-        questions = judge.choices(rows) if judge.stop(rows, 0).is_fault else []
+        questions = judge.choices(rows) if len(rows) and judge.stop(rows, 0).is_fault else []
         for question in [node.question, *questions[:MAX_REPAIRS]]:
             if question is None or question.n_branches != len(node.children):
                 continue
@@ -59,6 +67,6 @@ def _one_split_explains(judge: Judge, replay: Replay, records: Sequence[Ruling])
                 nodes = list(replay.nodes)
                 nodes[i] = evolve(node, question=question, children=children)
                 pairs = zip(nodes, Replay.of(judge.table, nodes).rows, strict=True)
-                if not any(check_records(judge, *pair).is_fault for pair in pairs):
+                if not any(_evidence(judge, *pair).is_fault for pair in pairs):
                     return True
     return False

@@ -118,14 +118,14 @@ class Pruner:
                 profit = run(self.least_profit(rows, depth, at))
         except OutOfBudgetError as error:
             return unsupported(str(error))
-        found = str(stop.found)
-        if profit <= 0:
-            if self.alpha or not judge.profile.prunes_at_zero:
-                return OPTIMAL
-            return evolve(stop, verdict=Verdict.CONVENTION, reason="prunes_at_zero")
+        if judge.profile.prunes_at_zero and not self.alpha and not 0 < profit <= self.margin:
+            excused = evolve(stop, verdict=Verdict.CONVENTION, reason="prunes_at_zero")
+            return stop if profit else excused
+        if not profit:
+            return OPTIMAL
         expected = f"a subtree that costs {number_text(profit)} less, from {stop.expected}"
         excuse = ROUNDED if profit <= self.margin else None
-        return fault(FaultKind.WRONG_PRUNING, found, expected, profit, excuse)
+        return fault(FaultKind.WRONG_PRUNING, str(stop.found), expected, profit, excuse)
 
     def cut_short(self, replay: Replay, leaf: int, at: int | None) -> bool:
         """Whether a library that takes shortcuts in pruning may have given up at this leaf.
@@ -157,9 +157,8 @@ def pruned_rulings(judge: Judge, replay: Replay, growth: Sequence[Ruling]) -> li
             if ruling.is_fault and ruling.kind is FaultKind.EARLY_STOP:
                 rulings[i] = ruling = pruner.leaf(rows, replay.depths[i], places[i], ruling)
                 if ruling.is_fault and pruner.cut_short(replay, i, places[i]):
-                    texts = str(ruling.found), str(ruling.expected)
-                    kind = FaultKind.WRONG_PRUNING
-                    rulings[i] = fault(kind, *texts, ruling.shortfall, "pruning_shortcuts")
+                    rule = "pruning_shortcuts"
+                    rulings[i] = evolve(ruling, verdict=Verdict.CONVENTION, reason=rule)
             elif ruling.kind is FaultKind.EARLY_STOP and pruner.alpha >= pruner.cost(rows):
                 rulings[i] = OPTIMAL  # no subtree could have paid
             continue

@@ -28,7 +28,7 @@ from dtprob.oracle.rulings import (
 from dtprob.oracle.table import Rows
 from dtprob.oracle.unwinding import Steps, run
 
-BUDGET = 10_000
+BUDGET = 5_000
 """Ways to break hidden ties are tried until their number times the table's rows reaches this."""
 
 
@@ -101,7 +101,8 @@ def regrown_rulings(
     elif raises:
         plans.insert(0, ([Claim()], False))
     own = cache(lambda i: judge.node(replay, i))
-    attempts, exhausted = [], True
+    attempts: list[list[Ruling]] = []
+    exhausted = True
     for guide, obey in plans:
         grower = _Grower(judge, guide, obey, (lambda _: None) if attempts else progress)
         for n, tree in enumerate(grower.trees(), 1):
@@ -109,11 +110,11 @@ def regrown_rulings(
             if not any(r.verdict in (Verdict.FAULT, Verdict.UNSUPPORTED) for r in rulings):
                 return rulings
             attempts.append(rulings)
-            if grower.widths and n * len(judge.table.root) >= BUDGET:
+            if grower.widths and (judge.fitted.grown or n * len(judge.table.root) >= BUDGET):
                 exhausted = False
                 break
     nearest = min(attempts[::-1], key=lambda rulings: sum(r.is_fault for r in rulings))
-    if exhausted or judge.fitted.grown:
+    if exhausted or judge.fitted.grown:  # `grown` shows the ties that were taken
         return nearest
     doubt = unsupported("too many ties were pruned away to try them all; export `grown` too")
     return [doubt if r.is_fault and (raises or r.kind in _BY_PRUNING) else r for r in nearest]
@@ -142,9 +143,8 @@ def _compared(
                         rulings[j] = own(j)
         else:
             for j in preorder(replay.nodes, i)[1:]:
-                blind = unsupported("it lies below a fault in a tree whose subtrees may be raised")
-                hidden = may_be_raised or (own(j).kind is FaultKind.EARLY_STOP and own(j).is_fault)
-                rulings[j] = blind if may_be_raised else OPTIMAL if hidden else own(j)
+                stopped = may_be_raised or own(j).kind is FaultKind.EARLY_STOP
+                rulings[j] = unsupported("it lies below a fault in pruning") if stopped else own(j)
             rulings[i] = _mismatch(judge, claim.question, node, own(i))
     return rulings
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from decimal import Context
 from enum import StrEnum
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -155,8 +156,6 @@ def number_text(x: Any) -> str:
         text = rational_text(exact)
         if len(text) <= 20:
             return text
-        from decimal import Context
-
         return f"about {Context(prec=12).divide(exact.numerator, exact.denominator).normalize():g}"
     return f"about {float(x):.12g}"
 

@@ -42,9 +42,10 @@ class Screen:
         if (kept := self.kept.get(rows)) is None:
             return None
         judge, cuts = self.judge, []
+        doubt = judge.side_minimum.doubtful_weight < judge.side_minimum.weight
         for feature, below, above, side, is_own in kept:
             loss, bar, presence = own, None, side == kernel.PRESENCE
-            if not is_own or judge.side_minimum.doubtful_weight < judge.side_minimum.weight:
+            if not is_own or own is None or doubt:
                 keys = judge.table.columns[feature].keys[rows.index]
                 low = ~(keys > below) if side == 0 else keys <= below
                 parts = rows.where(low), rows.where(~low)
@@ -76,7 +77,7 @@ def screen(
         or any(rows.shared for rows in replay.rows)
         or sum(map(len, leaves)) != len(table.root)
         or table.root.total > _LARGEST
-        or (table.numeric and max(abs(table.outcomes[k]) for k in (0, -1)) > _LARGEST)  # type: ignore[arg-type]
+        or (table.numeric and int(abs(table.targets).max()) > _LARGEST * table.target_scale)
     ):
         return None
     if table.profile.missing != "both_sides" and any(c.has_missing for c in table.columns):
@@ -102,7 +103,9 @@ def screen(
     return Screen(judge, frozenset(features), kept)
 
 
-def _nodes(judge: BinaryJudge, replay: Replay, features: list[int]) -> list[tuple[int, ...]]:
+def _nodes(
+    judge: BinaryJudge, replay: Replay, features: list[int]
+) -> list[tuple[int, int, int, int]]:
     nodes, start, places = [], 0, {j: f for f, j in enumerate(features)}
     for i in replay.order:
         rows, claim = replay.rows[i], replay.nodes[i]

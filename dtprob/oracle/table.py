@@ -56,7 +56,8 @@ class Rows:
     def counts(self) -> Counts:
         """The scaled weight of each target."""
         if self._counts is None:
-            self._counts = counts = {}
+            counts: Counts = {}
+            self._counts = counts
             for y, w in zip(self.table.targets[self.index].tolist(), self.weights, strict=True):
                 counts[y] = counts.get(y, 0) + w
         return self._counts
@@ -267,7 +268,7 @@ def doubles(column: Column) -> NDArray[np.float64]:
     if column.levels is None:
         return column.keys
     values = np.array([*map(_double, column.levels), np.nan])
-    return values[np.nan_to_num(column.keys, nan=-1).astype(int)]
+    return values.take(np.nan_to_num(column.keys, nan=-1).astype(np.intp))
 
 
 def _cast(column: Column, precision: str) -> Column:

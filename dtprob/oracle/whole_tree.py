@@ -10,11 +10,11 @@ from itertools import combinations
 from attrs import define, field
 
 from dtprob.data import Kind
-from dtprob.oracle.binary_search import MAX_CATEGORIES
 from dtprob.oracle.impurity import Loss
 from dtprob.oracle.judge import Judge
 from dtprob.oracle.replay import Replay
 from dtprob.oracle.rulings import OPTIMAL, FaultKind, Ruling, fault, number_text, unsupported
+from dtprob.oracle.subsets import MAX_CATEGORIES
 from dtprob.oracle.table import Rows
 from dtprob.oracle.unwinding import OutOfBudgetError, Steps, run
 
@@ -37,7 +37,7 @@ class _Search:
     @cached_property
     def kinds(self) -> dict[tuple[int, int], int]:
         """The rows of each class and weight."""
-        table, kinds = self.judge.table, defaultdict(int)
+        table, kinds = self.judge.table, defaultdict[tuple[int, int], int](int)
         for row in table.root.index.tolist():
             kinds[int(table.targets[row]), int(table.weights[row])] |= 1 << row
         return kinds

@@ -1,5 +1,6 @@
 """From each library's own model to `Fitted` trees."""
 
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any
 
 from dtprob.data import Dataset
 from dtprob.errors import DataError
+from dtprob.formats.json import from_json
 from dtprob.model import Tree
 from dtprob.oracle.adapters.own import from_tree
 from dtprob.oracle.fitted import Fitted
@@ -15,8 +17,6 @@ from dtprob.oracle.neutral import from_neutral, parse
 
 def adapt(model: Any, data: Dataset) -> list[Fitted]:
     """The trees of any model that `audit` takes."""
-    if isinstance(model, Fitted):
-        return [model]
     model = load(model)
     if isinstance(model, Fitted):
         return [model]
@@ -38,9 +38,5 @@ def load(model: Any) -> Any:
         model = Path(model).read_bytes()
     document = parse(model) if isinstance(model, (str, bytes)) else model
     if isinstance(document, Mapping) and document.get("format") == "dtprob-tree":
-        import json
-
-        from dtprob.formats.json import from_json
-
         return from_json(json.dumps(document))
     return from_neutral(document) if isinstance(model, (str, bytes, Mapping)) else model

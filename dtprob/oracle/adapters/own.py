@@ -54,7 +54,7 @@ def from_tree(tree: Tree, data: Dataset | None = None) -> Fitted:
 
 def _rules(tree: Tree) -> tuple[Profile, dict[str, Any], str | None]:
     rules = tree.algorithm
-    given = asdict(rules, recurse=False) | {"criterion": rules.criterion}
+    given: dict[str, Any] = asdict(rules, recurse=False) | {"criterion": rules.criterion}
     options = {name: value for name, value in given.items() if name in fields_dict(Options)}
     dialect = {name: value for name, value in given.items() if name in fields_dict(Profile)}
     dialect |= {"precision": "exact", "tolerance": 0, "first_ties": True}
@@ -67,10 +67,10 @@ def _rules(tree: Tree) -> tuple[Profile, dict[str, Any], str | None]:
         base = evolve(PROFILES[rules.splits], greedy=False)
     if tree.pruning:
         ways = {(step.method, step.loss) for step in tree.pruning}
-        if len(ways) > 1 or isinstance(rules, (C45Rules, OptimalRules)):
-            unsupported = "the tree was pruned in two ways"
-        elif tree.pruning[0].method != "cost_complexity":
-            unsupported = "the tree was pruned on rows that the audit does not have"
+        if isinstance(rules, (C45Rules, OptimalRules)):
+            unsupported = f"the tree was pruned again after {rules.name} had pruned it"
+        elif len(ways) > 1 or tree.pruning[0].method != "cost_complexity":
+            options["pruned_otherwise"] = True
         else:
             options["alpha"] = max(step.alpha for step in tree.pruning)
             options["pruning_loss"] = tree.pruning[0].loss.replace("log_loss", "entropy")

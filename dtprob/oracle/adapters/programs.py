@@ -74,7 +74,14 @@ def fit_rpart(
         script.write_text(_RPART_SCRIPT, "utf-8")
         arguments = [RPART_EXPORTER, cells, "".join(str(int(c)) for c in coded), splits[criterion]]
         arguments += [text for name, x in control.items() for text in (name, float(x).hex())]
-        return _decoded(_run(["Rscript", "--vanilla", "--default-packages=stats,utils", script, *arguments], timeout), data, coded)
+        return _decoded(
+            _run(
+                ["Rscript", "--vanilla", "--default-packages=stats,utils", script, *arguments],
+                timeout,
+            ),
+            data,
+            coded,
+        )
 
 
 def fit_weka(

@@ -54,8 +54,11 @@ dtprob_rpart_nodes <- function(fit) {
     } else if (fit$method == "class") {
       fields$prediction <- dtprob_json_text(classes[frame$yval[i]])
       known <- seq_len((ncol(frame$yval2) - 2) / 2)
-      counts <- c(frame$yval2[i, 1 + known], rep(0, length(classes) - length(known)))
-      fields$counts <- dtprob_json_list(dtprob_json_number(counts))
+      by_class <- function(x) {
+        dtprob_json_list(dtprob_json_number(c(x, rep(0, length(classes) - length(known)))))
+      }
+      fields$counts <- by_class(frame$yval2[i, 1 + known])
+      if (!inner[i]) fields$probabilities <- by_class(frame$yval2[i, 1 + length(known) + known])
     } else {
       fields$prediction <- dtprob_json_number(frame$yval[i])
     }

@@ -66,10 +66,8 @@ def _nodes(tree: Any, classes: tuple[Any, ...] | None) -> tuple[Claim, ...]:
     def claim(
         left: int, right: int, j: int, t: float, nan_left: int, n: int, w: float, value: list[float]
     ) -> Claim:
-        question, children = None, ()
-        if left >= 0:
-            question = Question(j, None if t == math.inf else t, "<=", None, 1 - nan_left)
-        children = (left, right) if question else ()  # type: ignore[assignment]
+        threshold, children = None if t == math.inf else t, (left, right) if left >= 0 else ()
+        question = Question(j, threshold, missing=1 - nan_left) if children else None
         if not all(map(math.isfinite, value)):
             return Claim(question, children, str(value[0]), n, w)
         if classes is None:

@@ -1,0 +1,138 @@
+"""rpart and Weka, run for real."""
+
+import json
+import subprocess
+
+import attrs
+import numpy as np
+import pytest
+
+from dtprob import DataError, Dataset
+from dtprob.exact import rational
+from dtprob.oracle import J48, ProgramError, audit, fit_rpart, fit_weka
+from dtprob.oracle.adapters.programs import RPART_EXPORTER, WEKA_EXPORTER, weka_jar
+from tests.oracle.cases import CLASS_TABLES, NUMBER_TABLES, kinds, mixed_table, some
+from tests.support import needs_program, real_table, table
+
+FULL = {"cp": 0, "minsplit": 2, "minbucket": 1}
+
+
+@pytest.fixture
+def r():
+    return needs_program("Rscript")
+
+
+@pytest.fixture
+def weka():
+    needs_program("javac")
+    return weka_jar() if weka_jar().is_file() else pytest.skip("needs Weka")
+
+
+def passes(fitted, data):
+    report = audit(fitted, data)
+    assert report.ok, report
+    return True
+
+
+@pytest.mark.parametrize("name", CLASS_TABLES + NUMBER_TABLES)
+def test_rpart_on_real_tables(r, name):
+    data = real_table(name)
+    first, second = ["squared_error"] * 2 if name in NUMBER_TABLES else ["gini", "entropy"]
+    assert passes(fit_rpart(data, first), data)
+    assert passes(fit_rpart(data, first, **FULL), data)
+    assert passes(fit_rpart(data, second, cp=0.003, minbucket=4, maxdepth=5, usesurrogate=1), data)
+
+
+def test_rpart_on_the_large_table(r):
+    data = real_table("LetterRecognition")
+    assert passes(fit_rpart(data, cp=0.004, maxdepth=6), data)
+
+
+def test_rpart_on_random_tables(r):
+    for seed in range(12):
+        draw = np.random.default_rng(seed)
+        data = mixed_table(draw, classes=seed % 3, sizes=(15, 60), weights=False)
+        data = Dataset.from_arrays(
+            data.X, data.y, draw.integers(1, 1 + seed % 2 * 3 + 1, len(data))
+        )
+        control = FULL | some(draw, 0.4, minbucket=[3], cp=[0.02, 0.05], maxsurrogate=[0, 1])
+        assert passes(fit_rpart(data, "gini" if seed % 3 else "squared_error", **control), data)
+
+
+def test_rparts_pruning_is_held_to_its_cp(r):
+    data = real_table("cpu")
+    for grown_by, claimed in (0.05, 0.01), (0.01, 0.05):
+        fitted = fit_rpart(data, cp=grown_by)
+        fitted = attrs.evolve(fitted, options={**fitted.options, "alpha": rational(claimed)})
+        assert {fault.kind for fault in audit(fitted, data).faults} == {"wrong_pruning"}
+
+
+def test_the_r_exporter_on_a_users_own_fit(r):
+    script = f"""
+        source({json.dumps(str(RPART_EXPORTER))})
+        d <- data.frame(size = c(1, 2, 3, 4, 5, 6), kind = c('a"', 'a"', "b\\\\", "b\\\\", "c", "c"),
+                        y = factor(c("p", "p", "q", "q", "p", "r")))
+        grow <- function(...) rpart::rpart(y ~ ., d, minsplit = 2, cp = 0, xval = 0, ...)
+        writeLines(dtprob_rpart_json(grow(), d))
+        writeLines(dtprob_rpart_json(rpart::prune(grow(), cp = 0.34), d))
+        writeLines(dtprob_rpart_json(grow(parms = list(prior = c(0.2, 0.2, 0.6))), d))
+    """
+    done = subprocess.run([r, "-"], input=script, capture_output=True, text=True, check=True)
+    data = table("ppqqpr", size=[1, 2, 3, 4, 5, 6], kind=['a"', 'a"', "b\\", "b\\", "c", "c"])
+    full, pruned, with_priors = (audit(line, data) for line in done.stdout.splitlines())
+    assert full.ok and pruned.ok and len(pruned.findings) < len(full.findings)
+    assert not with_priors.faults and "priors" in str(with_priors)
+
+
+@pytest.mark.parametrize("name", CLASS_TABLES)
+def test_weka_on_real_tables(weka, name):
+    data = real_table(name)
+    for options in [], ["-U"], ["-S", "-M", "5", "-C", "0.1"]:
+        assert passes(fit_weka(data, "J48", options), data)
+    if not any(column.has_missing for column in data.features):
+        assert passes(fit_weka(data, "Id3"), data)
+
+
+def test_weka_on_the_large_table(weka):
+    data = real_table("LetterRecognition")
+    assert passes(fit_weka(data, "J48", ["-M", "400"]), data)
+    assert passes(fit_weka(data.take(range(3000)), "Id3"), data.take(range(3000)))
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [("glass", "cut_penalty"), ("breast-cancer", "average_gain_filter"), ("iris", "collapse")],
+)
+def test_each_of_j48s_rules_is_needed(weka, name, rule):
+    data = real_table(name)
+    fitted = fit_weka(data, "J48", ["-U"])
+    assert audit(fitted, data, profile=attrs.evolve(J48, **{rule: False})).faults
+
+
+def test_j48s_pruning_is_held_to_its_confidence(weka):
+    data = real_table("glass")
+    fitted = fit_weka(data, "J48", ["-C", "0.01"])
+    fitted = attrs.evolve(fitted, options={**fitted.options, "confidence": rational(0.25)})
+    assert {kind for _, kind in kinds(audit(fitted, data))} == {"wrong_pruning"}
+
+
+def test_the_java_exporter_on_a_users_own_file(weka, tmp_path):
+    (path := tmp_path / "t.arff").write_text(
+        "@relation t\n@attribute 'a b' {z,'x\"y',unused}\n@attribute class {q,p}\n@data\n"
+        + "z,p\n'x\"y',q\n" * 6,
+        "utf-8",
+    )
+    command = ["java", "-XX:TieredStopAtLevel=1", "-cp", weka, WEKA_EXPORTER, "J48", path]
+    document = subprocess.run(command, capture_output=True, check=True).stdout
+    assert passes(document, table("pq" * 6, **{"a b": ["z", 'x"y'] * 6}))
+
+
+def test_failures_are_one_line(weka, monkeypatch):
+    data = table("aabb", x=[1, 2, 3, 4])
+    with pytest.raises(ProgramError, match="no rules for J48's options"):
+        fit_weka(data, "J48", ["-B"])
+    with pytest.raises(DataError, match="did you mean 'minsplit'"):
+        fit_rpart(data, min_split=2)
+    monkeypatch.setenv("PATH", "")
+    with pytest.raises(ProgramError, match="Rscript is not installed"):
+        fit_rpart(data)

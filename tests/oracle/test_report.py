@@ -1,0 +1,51 @@
+import json
+import pickle
+from xml.etree import ElementTree
+
+from dtprob.oracle import audit
+from tests.oracle.cases import column, neutral
+
+X, Y = column(*range(6)), list("aabbbb")
+TREE = neutral((0, 1.5, "b", (0, 3.5, "b", "b")), criterion="gini")
+
+
+def test_the_text_puts_the_fault_with_most_rows_first():
+    assert audit(TREE, X, Y).to_text(1).splitlines() == [
+        "FAULTY by the rules of cart: 3 optimal, 2 fault",
+        "pure_split at node 2 (4 rows)",
+        "  path:      x0 > 1.5",
+        "  found:     x0 <= 3.5, though every target is the same",
+        "  expected:  a leaf",
+        "and 1 more",
+    ]
+
+
+def test_json_and_pickle():
+    report = audit(TREE, X, Y)
+    document = json.loads(json.dumps(report.to_dict()))
+    assert (document["ok"], document["counts"]["fault"]) == (False, 2)
+    wanted = {"kind": "wrong_leaf", "path": ["x0 <= 1.5"], "rows": [0, 1], "shortfall": "1"}
+    assert wanted.items() <= document["faults"][1].items()
+    assert str(pickle.loads(pickle.dumps(report))) == str(report)
+
+
+def marked(svg):
+    groups = ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}g")
+    return [" ".join(g.itertext()) for g in groups if "marked" in g.get("class", "")]
+
+
+def test_the_picture_marks_the_faults_and_keeps_names_as_text():
+    name = '<script>"&'
+    report = audit(TREE, {name: list(range(6))}, Y)
+    svg = report._repr_mimebundle_()["image/svg+xml"]
+    first, second = sorted(marked(svg), key=lambda text: "wrong_leaf" in text)
+    assert "pure_split" in first and "<script>" in first and "wrong_leaf" in second
+    assert "<script>" not in svg and report.to_png()[1:4] == b"PNG"
+
+
+def test_only_the_worst_of_many_faults_are_marked():
+    tree = "a"
+    for i in reversed(range(60)):
+        tree = (0, i + 0.5, "a", tree)
+    svg = audit(neutral(tree), column(*range(61)), ["a"] * 61).to_svg()
+    assert len(marked(svg)) == 20 and "worst" in svg

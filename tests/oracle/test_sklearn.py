@@ -1,0 +1,228 @@
+import numpy as np
+import pytest
+
+from dtprob import DataError, Dataset
+from dtprob.oracle import WrongDataError, audit
+from tests.oracle import reference as ref
+from tests.oracle.cases import CLASS_TABLES, NUMBER_TABLES, column, kinds, reasons, sklearn_fit
+from tests.support import real_table
+
+pytest.importorskip("sklearn")
+from sklearn import ensemble, tree
+from sklearn.datasets import load_iris
+
+Classifier, Regressor = tree.DecisionTreeClassifier, tree.DecisionTreeRegressor
+
+LIMITS = [
+    {},
+    {"max_depth": 4, "min_samples_leaf": 5},
+    {"min_samples_split": 0.07, "min_weight_fraction_leaf": 0.02},
+    {"max_leaf_nodes": 12},
+    {"min_impurity_decrease": 0.003, "max_features": "sqrt"},
+    {"ccp_alpha": 0.01},
+    {"ccp_alpha": 0.01, "max_leaf_nodes": 15},
+]
+
+
+def arrays(name):
+    """A real table, with its categories as codes."""
+    data = real_table(name)
+    X = np.column_stack([
+        c.keys if c.kind == "categorical" else np.array(c.values(), float) for c in data.features
+    ])  # fmt: skip
+    return X, np.array(data.y, float if name in NUMBER_TABLES else object)
+
+
+def confirm(report, model, X, y, weights):
+    """Check each fault on the rows that scikit-learn itself sends to the node."""
+    assert not report.counts["unsupported"], report
+    rows = report.faults and ref.rows_of(X.astype(np.float32).astype(float), y, weights)
+    for fault in report.faults:
+        reaches = model.decision_path(X).toarray().T
+
+        def at(node, reaches=reaches):
+            return [rows[i] for i in np.flatnonzero(reaches[node]) if rows[i][2]]
+
+        below = model.tree_.children_left[fault.node], model.tree_.children_right[fault.node]
+        children = [at(child) for child in below if child > 0]
+        assert ref.confirms(fault, at(fault.node), children, model.criterion), fault
+    return len(report.faults)
+
+
+@pytest.mark.parametrize("name", CLASS_TABLES + NUMBER_TABLES)
+def test_no_false_alarm_on_real_tables(name):
+    X, y = arrays(name)
+    numeric = name in NUMBER_TABLES
+    criteria = ["squared_error", "absolute_error"] if numeric else ["gini", "entropy"]
+    for i, limits in enumerate(LIMITS):
+        for criterion in criteria:
+            weights = np.arange(len(y)) % 4 if i % 2 else None
+            model = (Regressor if numeric else Classifier)(criterion=criterion, random_state=i)
+            model.set_params(**limits).fit(X, y, weights)
+            report = audit(model, X, y, weights, engine="auto" if numeric else "compiled")
+            assert sum(report.counts.values()) == model.tree_.node_count
+            confirm(report, model, X, y, weights)
+            assert numeric or report.ok, report
+
+
+@pytest.mark.parametrize("limits", [{}, {"criterion": "entropy", "min_samples_leaf": 3}])
+def test_no_false_alarm_on_the_large_table(limits):
+    X, y = arrays("LetterRecognition")
+    assert audit(Classifier(random_state=0, **limits).fit(X, y), X, y).ok
+
+
+@pytest.mark.parametrize("name", ["glass", "vote", "breast-cancer"])
+@pytest.mark.parametrize("choice", ["balanced", "by label"])
+def test_class_weights(name, choice):
+    from sklearn.utils.class_weight import compute_sample_weight
+
+    X, y = arrays(name)
+    choice = choice if choice == "balanced" else dict.fromkeys(y, 1) | {y[0]: 0.3}
+    model = Classifier(class_weight=choice, random_state=0).fit(X, y)
+    confirm(audit(model, X, y), model, X, y, compute_sample_weight(choice, y))
+
+
+def test_no_false_alarm_on_random_tables_and_options():
+    met = set()
+    for seed in range(400):
+        report = audit(*sklearn_fit(seed, awkward_sums=False), engine="plain")
+        assert report.ok, (seed, report)
+        met |= reasons(report)
+    assert met >= {"precision", "merge_within", "limits_count_rows"}
+
+
+def test_each_fault_on_awkward_sums_is_real():
+    confirmed = 0
+    for seed in range(150):
+        draw = np.random.default_rng(seed)
+        X, weights = draw.integers(0, 4, (12, 2)) * 1.0, draw.integers(1, 9, 12) / 10
+        y = draw.integers(0, 3, 12) * 1.1 + draw.choice([0, 1e8])
+        model = Regressor(criterion=["squared_error", "absolute_error"][seed % 2], random_state=0)
+        confirmed += confirm(audit(model.fit(X, y, weights), X, y, weights), model, X, y, weights)
+    assert confirmed > 20
+
+
+@pytest.mark.parametrize(
+    ("model", "X", "y", "weights", "rule"),
+    [
+        (Classifier(), column(2e-8, 6e-8), "ab", None, "merge_within"),
+        (Classifier(), column(2**53, 2**53 + 1), "ab", None, "precision"),
+        (Classifier(min_samples_split=4), column(0, 1), "ab", [3, 2], "limits_count_rows"),
+        (Regressor(), column(0, 1), [0, 1e-9], None, "pure_below"),
+        # 0.07 x 100 is 7.000000000000001 in floats.
+        (
+            Classifier(min_samples_leaf=0.07),
+            column(*[0] * 7, *[1] * 93),
+            "a" * 7 + "b" * 93,
+            None,
+            "float_fractions",
+        ),
+    ],
+)
+def test_conventions_are_named(model, X, y, weights, rule):
+    model.fit(X, list(y), weights)
+    report = audit(model, X, list(y), weights)
+    assert report.ok and reasons(report) == {rule}
+    assert kinds(audit(model, X, list(y), weights, strict=True)) == [(0, "early_stop")]
+
+
+def test_sparse_input_and_data_frames():
+    sparse, pd = pytest.importorskip("scipy.sparse"), pytest.importorskip("pandas")
+    draw = np.random.default_rng(0)
+    X = draw.integers(-2, 3, (80, 3)) * (draw.random((80, 3)) < 0.5) * [1, 6e-8, 0.1]
+    y = draw.integers(0, 3, 80)
+    assert audit(Classifier().fit(sparse.csr_array(X), y), sparse.csr_array(X), y).ok
+    frame = pd.DataFrame(X, columns=["a", "b", "c"]).assign(d=y > 1, e=pd.Categorical(y % 2))
+    model = Classifier().fit(frame, y.astype(str))
+    assert audit(model, frame[list("edcba")].assign(note="x"), y.astype(str)).ok
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"max_features": None, "max_samples": 0.5},
+        {"class_weight": "balanced", "min_samples_leaf": 3},
+        {"class_weight": "balanced_subsample", "max_depth": 2},
+        {"class_weight": "balanced", "bootstrap": False, "max_depth": 2},
+    ],
+)
+@pytest.mark.parametrize("weights", [None, np.arange(150) % 3 + 1])
+def test_forests(options, weights):
+    X, y = load_iris(return_X_y=True)
+    y = np.array(["c", "a", "b"])[y]
+    forest = ensemble.RandomForestClassifier(4, random_state=0, **options).fit(X, y, weights)
+    report = audit(forest, X, y, weights)
+    assert {fault.kind for fault in report.faults} <= {"pure_split"}
+    assert report.ok or "class_weight" in options
+    assert sum(report.counts.values()) == sum(t.tree_.node_count for t in forest)
+    assert ("max_features" in str(report)) == ("max_features" not in options)
+    forest[2].tree_.threshold[0] += 2
+    assert {fault.tree for fault in audit(forest, X, y, weights).faults} >= {2}
+
+
+def test_a_spoiled_estimator_is_faulty_not_foreign():
+    X, y = load_iris(return_X_y=True)
+    for array, node, value, kind in [
+        ("threshold", 0, 1.45, "suboptimal_split"),
+        ("feature", 2, 1, "empty_branch"),
+        ("value", 1, [[0, 1, 0]], "wrong_leaf"),
+        ("n_node_samples", 0, 149, "wrong_count"),
+        ("children_left", 2, -1, "early_stop"),
+    ]:
+        model = Classifier(random_state=0).fit(X, y)
+        getattr(model.tree_, array)[node] = value
+        assert (node, kind) in kinds(audit(model, X, y))
+
+
+def test_predict_is_checked_against_the_tree():
+    class Careless(Classifier):
+        def predict(self, X):
+            return super().predict(np.round(X))
+
+    X, y = column(0.1, 0.2), list("ab")
+    assert kinds(audit(Careless().fit(X, y), X, y)) == [(2, "wrong_prediction")]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        Regressor(criterion="poisson"),
+        Regressor(splitter="random"),
+        Regressor(monotonic_cst=[-1]),
+        ensemble.ExtraTreesRegressor(2),
+    ],
+)
+def test_unsupported_options_never_pass(model):
+    X, y = column(0, 1, 2, 3), [1, 2, 4, 3]
+    report = audit(model.fit(X, y), X, y)
+    assert not report.ok and not report.faults
+
+
+def test_other_data_gets_one_message():
+    X, y = load_iris(return_X_y=True)
+    model = Classifier(random_state=0).fit(X, y)
+    shuffled = np.random.default_rng(0).permutation(y)
+    for other in [
+        (X[::2], y[::2]),
+        (X, shuffled),
+        (X[:, ::-1], y),
+        ((X - X.mean(0)) / X.std(0), y),
+        (X[:, :3], y),
+        (X, y + 1),
+        (X, y, np.arange(150)),
+    ]:
+        with pytest.raises(WrongDataError, match="not the table that the model was trained on"):
+            audit(model, Dataset.from_arrays(*other))
+    assert len(audit(model, X, shuffled, check_data=False).faults) > 5
+
+
+def test_what_is_not_a_fitted_tree_is_refused():
+    X, y = column(0, 1), [0, 1]
+    for model, message in [
+        (Classifier(), "not fitted"),
+        (ensemble.GradientBoostingClassifier(n_estimators=1).fit(X, y), "cannot audit"),
+        (Regressor().fit(X, [[0, 1], [1, 0]]), "2 targets"),
+    ]:
+        with pytest.raises(DataError, match=message):
+            audit(model, X, y)
