@@ -108,7 +108,12 @@ def check_prediction(judge: Judge, kind: FaultKind, prediction: Label, rows: Row
         return fault(kind, label_text(prediction), "a number", None)
     room: Rational
     if DEGREE[judge.criterion] == 2:
-        low = high = Fraction(sum(y * w for y, w in counts.items()), rows.total)
+        first, bottom = sum(y * w for y, w in counts.items()), rows.total * table.target_scale
+        if table.profile.tolerance and isinstance(prediction, float):
+            top, unit = prediction.as_integer_ratio()
+            if abs(top * bottom - first * unit) << 50 <= abs(first * unit):
+                return OPTIMAL  # the usual case, without fractions
+        low = high = Fraction(first, rows.total)
         room = _float_error(rows) * max(map(abs, counts))
     else:
         low, high = _medians(rows, 1), _medians(rows, -1)
@@ -158,7 +163,7 @@ def check_predictions(judge: Judge, replay: Replay) -> dict[int, Ruling]:
                     mixtures[row][y] += share * w
             elif (given is None or given != own) and not _agrees(judge, given, own, rows):
                 blame(leaf, row, _statistic(judge, rows) if own is None else own)
-    room = max(map(Fraction, (table.profile.slack, table.profile.tolerance, _SHARE_ERROR)))
+    room = _SHARE_ERROR + table.profile.slack + table.profile.tolerance
     for row, mixture in mixtures.items():
         mode, chance = max(mixture, key=mixture.__getitem__), table.class_of(predictions[row])
         if mixture[mode] - mixture[-1 if chance is None else chance] > room * sum(mixture.values()):

@@ -7,13 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
-from dtprob.data import Kind
+from dtprob.data import Column, Kind
+from dtprob.data.column import Keys
 from dtprob.errors import DataError
 from dtprob.exact import rational
-from dtprob.oracle.fitted import SHARE, Claim, Question, preorder
+from dtprob.oracle.fitted import SHARE, Amount, Claim, Question, preorder
 from dtprob.oracle.impurity import merged
-from dtprob.oracle.table import Index, Rows, Table
+from dtprob.oracle.table import Index, Rows, Table, doubles
 from dtprob.search.conventions import shares
 
 OPEN = -1
@@ -34,20 +36,23 @@ def answers(table: Table, question: Question, index: Index) -> Index:
         return np.where(np.isnan(keys), OPEN, 0)
     if column.kind is Kind.CATEGORICAL:
         raise DataError(f"the model has a threshold on {column.name!r}, which holds categories")
-    at_goes_high = question.operator in ("<", ">=")
-    if table.profile.slack:
-        threshold = rational(threshold) + table.profile.slack
+    high = _above(column, keys, threshold, question.operator in ("<", ">="))
+    if table.profile.slack:  # the library's own subtraction decides, so it is done in doubles
+        high &= doubles(column)[index] - float(threshold) >= float(table.profile.slack)
+    routes = (high if question.operator[0] == "<" else ~high).astype(np.intp)
+    if column.has_missing:
+        routes[np.isnan(keys)] = OPEN
+    return routes
+
+
+def _above(column: Column, keys: Keys, threshold: Amount, or_at: bool) -> NDArray[np.bool_]:
     if column.levels is None and isinstance(threshold, float):
         limit = threshold
     else:
         limit = column.key_at_most(exact := rational(threshold))
         on_a_key = limit >= 0 if column.levels is not None else math.isfinite(limit)
-        at_goes_high = at_goes_high and on_a_key and column.number(limit) == exact
-    high = keys >= limit if at_goes_high else keys > limit
-    routes = (high if question.operator[0] == "<" else ~high).astype(np.intp)
-    if column.has_missing:
-        routes[np.isnan(keys)] = OPEN
-    return routes
+        or_at = or_at and on_a_key and column.number(limit) == exact
+    return keys >= limit if or_at else keys > limit
 
 
 def divide(rows: Rows, question: Question) -> list[Rows]:

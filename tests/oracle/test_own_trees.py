@@ -1,5 +1,7 @@
 """dtprob's own trees pass by their own rules, and fail by other rules."""
 
+from itertools import pairwise
+
 import attrs
 import numpy as np
 import pytest
@@ -42,7 +44,7 @@ def test_cart_and_each_tree_on_its_pruning_path(criterion):
         tree = dtprob.cart(data, criterion, **limits)
         assert passes(tree, data)
         path = dtprob.pruning_path(tree, ["impurity", "error"][seed % 2])
-        for step, other in zip(path[:4], path[1:], strict=False):
+        for step, other in pairwise(path[:5]):
             assert passes(step.tree, data)
             too_large = attrs.evolve(step.tree, pruning=other.tree.pruning)
             assert {fault.kind for fault in audit(too_large, data).faults} == {"wrong_pruning"}

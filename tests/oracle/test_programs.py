@@ -70,7 +70,7 @@ def test_rparts_pruning_is_held_to_its_cp(r):
 def test_the_r_exporter_on_a_users_own_fit(r):
     script = f"""
         source({json.dumps(str(RPART_EXPORTER))})
-        d <- data.frame(size = c(1, 2, 3, 4, 5, 6), kind = c('a"', 'a"', "b\\\\", "b\\\\", "c", "c"),
+        d <- data.frame(size = 1:6, kind = c('a"', 'a"', "b\\\\", "b\\\\", "c", "c"),
                         y = factor(c("p", "p", "q", "q", "p", "r")))
         grow <- function(...) rpart::rpart(y ~ ., d, minsplit = 2, cp = 0, xval = 0, ...)
         writeLines(dtprob_rpart_json(grow(), d))
@@ -114,6 +114,18 @@ def test_j48s_pruning_is_held_to_its_confidence(weka):
     fitted = fit_weka(data, "J48", ["-C", "0.01"])
     fitted = attrs.evolve(fitted, options={**fitted.options, "confidence": rational(0.25)})
     assert {kind for _, kind in kinds(audit(fitted, data))} == {"wrong_pruning"}
+
+
+@pytest.mark.parametrize(
+    ("X", "y"),
+    [
+        ([[1, 0], [0, 0], [1e-6, 1]], "bab"),
+        ([[0, 0, 0], [1e-6, 2e-8, 1], [3e-4, 1e-7, 3], [1e-6, 0, 5], [2e-8, 1e-6, 6]], "aabba"),
+    ],
+)
+def test_values_at_the_edge_of_j48s_slack(weka, X, y):
+    data = Dataset.from_arrays(X, list(y))
+    assert passes(fit_weka(data, "J48", ["-U", "-M", "1"]), data)
 
 
 def test_the_java_exporter_on_a_users_own_file(weka, tmp_path):

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -173,6 +175,30 @@ def test_a_spoiled_estimator_is_faulty_not_foreign():
         model = Classifier(random_state=0).fit(X, y)
         getattr(model.tree_, array)[node] = value
         assert (node, kind) in kinds(audit(model, X, y))
+
+
+@pytest.mark.parametrize(
+    ("option", "values", "others"),
+    [
+        ("ccp_alpha", [0.01, 0.03, 0.1], {}),
+        ("ccp_alpha", [0.02, 0.05], {"max_leaf_nodes": 7}),
+        ("max_leaf_nodes", [3, 4, 7], {}),
+        ("min_impurity_decrease", [0.01, 0.03, 0.1], {}),
+        ("min_samples_leaf", [2, 3, 4], {}),
+        ("min_samples_split", [6, 7, 8], {}),
+        ("min_weight_fraction_leaf", [0.1, 0.15], {}),
+        ("max_depth", [2, 3], {}),
+    ],
+)
+def test_a_tree_passes_by_other_options_just_when_they_give_the_same_tree(option, values, others):
+    # One feature and random targets leave no ties, so each setting has one right tree.
+    for seed in range(8):
+        X, y = np.random.default_rng(seed).normal(size=(2, 25, 1))
+        fits = [Regressor(**{option: value}, **others).fit(X, y) for value in values]
+        for model, (value, right) in product(fits, zip(values, fits, strict=True)):
+            same = np.allclose(model.predict(X), right.predict(X))
+            report = audit(model.set_params(**{option: value}), X, y)
+            assert (report.ok, bool(report.faults)) == (same, not same), (seed, value)
 
 
 def test_predict_is_checked_against_the_tree():

@@ -194,7 +194,7 @@ class TestPruning:
         assert kinds(audit(neutral(0, alpha=0.16), XOR, [0, 1, 1, 0])) == [(0, "wrong_pruning")]
 
     def test_any_tie_below_a_leaf_may_explain_it(self):
-        # Every root split gains nothing. After x0, XOR takes 8 leaves; after x1 or x2, it can take 4.
+        # No root split gains. After x0, XOR takes 8 leaves; after x1 or x2, it can take 4.
         X = [[c, *row] for c in (0, 1) for row in XOR]
         y = [0, 1, 1, 0] * 2
         for rows in X, [row[::-1] for row in X]:
