@@ -179,7 +179,8 @@ def _agrees(judge: Judge, given: Label | None, own: Label | None, rows: Rows) ->
     if not judge.table.numeric or isinstance(given, str) or isinstance(own, str):
         find = judge.table.class_of
         return find(given) is not None and find(given) == find(own)
-    return abs(rational(given) - rational(own)) <= _float_error(rows) * abs(rational(own))
+    stored = Fraction(rational(own))
+    return abs(rational(given) - stored) <= _float_error(rows) * abs(stored)
 
 
 def _statistic(judge: Judge, rows: Rows) -> Label:

@@ -31,7 +31,7 @@ from dtprob.oracle.rulings import (
 )
 from dtprob.oracle.table import Rows
 
-_FLOATS = {"merge_within": 0, "precision": "exact"}
+_FLOATS: dict[str, Any] = {"merge_within": 0, "precision": "exact"}
 _CLASSROOM = {
     "cut_penalty": False,
     "scaled_minimum": False,
@@ -136,7 +136,9 @@ class MultiwayJudge(Judge):
         def allows(field: Field) -> bool:
             return any(offer.cut is own.cut for offer in field.legal)
 
-        exact = self._field(rows, self.profile, EXACT)
+        # A cut that the library should not have seen, but made, is held to the finer view.
+        rules = evolve(self.profile, **_FLOATS) if own.cut.barred_by else self.profile
+        exact = self._field(rows, rules, EXACT)
         if not allows(exact):
             excuse = next((why for field, why in self._fields(rows) if allows(field)), None)
             return self._beaten(rows, question, own, exact, excuse)
@@ -159,7 +161,7 @@ class MultiwayJudge(Judge):
         self, rows: Rows, question: Question, own: Offer, field: Field, excuse: str | None
     ) -> Ruling:
         survey, feature = self._survey(rows), own.cut.feature
-        admissible = survey.admissible(feature, self.profile, EXACT)
+        admissible = survey.admissible(feature, evolve(self.profile, **_FLOATS), EXACT)
         leaders = field.leaders.get(feature, [])
         net = next((offer for offer in leaders if offer.cut is own.cut), None)
         found = self._text(rows, net or own, question)
