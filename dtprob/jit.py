@@ -14,11 +14,21 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 MAX_THREADS = 8
 
+ENABLED = not vars(numba.config)["DISABLE_JIT"]
+"""Kernels rely on machine integers, so under NUMBA_DISABLE_JIT the plain path does their work."""
+
+_SOURCES = (
+    "jit.py",
+    "search/conventions.py",
+    "search/compiled/*.py",
+    "learn/compiled/partition.py",
+)
+
 # Without Numba's runtime a kernel cannot allocate, and does not count references to its arrays,
 # which would cost more than the whole search of a small node. There is no fastmath: the error
 # bounds assume IEEE arithmetic.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-_INNER = _OPTIONS | {"no_cpython_wrapper": True}
+_INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -36,13 +46,16 @@ def entry(function: F, variant: str = "") -> F:
     # Numba renews a cache only when the function's own file changes, but names it after this.
     copy.__qualname__ += f"_{variant}{_source_digest()}"
     compiled = numba.njit(nogil=True, **_OPTIONS)(copy)
-    with suppress(RuntimeError):  # no folder is writable, so each process compiles afresh
-        compiled.enable_caching()
+    if ENABLED:
+        with suppress(RuntimeError):  # no folder is writable, so each process compiles afresh
+            compiled.enable_caching()
     return cast(F, compiled)
 
 
 def is_cached(function: Any) -> bool:
     """Whether an `entry` has been compiled, in this process or an earlier one."""
+    if not ENABLED:
+        return False
     folder, pattern = function.stats.cache_path, f"*{function.__qualname__}*.nbi"
     return bool(function.signatures or (folder and any(Path(folder).glob(pattern))))
 
@@ -54,6 +67,7 @@ def n_threads() -> int:
 
 @cache
 def _source_digest() -> str:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    kernels = b"".join(source for source in sources if b"dtprob.jit import" in source)
-    return hashlib.sha256(kernels).hexdigest()[:12]
+    """A digest of the files whose functions and constants end up in one another's machine code."""
+    package = Path(__file__).parent
+    paths = sorted(path for pattern in _SOURCES for path in package.glob(pattern))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]

@@ -32,7 +32,7 @@ class OutOfPatience(Exception):
 @define
 class _Clock:
     algorithm: str
-    started: float = field(factory=thread_time)
+    started: float
     patience: float = SECONDS_TO_LOAD
 
     def check(self, foreseen: float = 0) -> None:
@@ -65,13 +65,11 @@ def on_the_clock(data: Dataset, rules: Greedy) -> Dataset:
 
     This raises it at once if that can be foreseen.
     """
-    growth = sys.modules.get("dtprob.learn.compiled.growth")
-    is_loaded = (
-        growth and getattr(growth, "GROWERS", None) and growth.GROWERS[rules.name].signatures
-    )
+    growers = getattr(sys.modules.get("dtprob.learn.compiled.growth"), "GROWERS", {})
+    is_loaded = getattr(growers.get(rules.name), "signatures", None)
     if is_loaded and len(data) * len(data.features) >= MIN_CELLS:
         raise OutOfPatience
-    clock, foreseen = _Clock(rules.name), 0.0
+    clock, foreseen = _Clock(rules.name, thread_time()), 0.0
     if rules.max_depth != 0:
         for seconds in _root_costs(data, rules):
             clock.check(foreseen := foreseen + seconds)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from dtprob.data import Column
 from dtprob.data.column import double_at_most
-from dtprob.jit import entry
+from dtprob.jit import ENABLED, entry
 from dtprob.model.nodes import Branch, Node
 from dtprob.model.predict import distributions
 from dtprob.model.splits import EVERY_BRANCH, Categories, Split
@@ -81,7 +81,7 @@ class Layout:
         self, columns: Mapping[str, Column], n_rows: int, summary: Callable[[Distribution], T]
     ) -> list[T]:
         """The summary of each of the `distributions` of the rows."""
-        reached = self.reach(columns, n_rows)
+        reached = self.reach(columns, n_rows) if ENABLED else np.full(n_rows, EVERY_BRANCH)
         ends = np.flatnonzero(np.bincount(reached + 1)[1:])
         by_node = np.empty(len(self.nodes), object)
         found = (summary(self.nodes[i].distribution) for i in ends.tolist())

@@ -117,5 +117,6 @@ def assemble(parts: Iterable[Leaf | Split]) -> Node:
         if isinstance(part, Leaf):
             nodes.append(part)
         else:
-            nodes.append(Branch(part, tuple(nodes.pop() for _ in range(part.n_branches))))
+            first = len(nodes) - part.n_branches
+            nodes[first:] = [Branch(part, tuple(nodes[first:])[::-1])]
     return nodes[0]

@@ -6,6 +6,8 @@ They draw from a `random.Random`, so that a seed gives a case, and Hypothesis ca
 import math
 from fractions import Fraction
 
+from attrs import evolve
+
 from dtprob import C45Rules, CARTRules, Dataset, ID3Rules, log2
 
 ALGORITHMS = ("id3", "c45", "gini", "entropy", "squared_error", "absolute_error")
@@ -31,11 +33,51 @@ def random_case(rng, algorithm, max_rows=40):
     return Dataset.from_arrays(columns, y, weights(rng, y), categorical), rules(rng, algorithm)
 
 
+def many_categories(rng, algorithm):
+    """One or two columns with more categories than CART tries every partition of."""
+    n = rng.randint(14, 60)
+    y = numbers(rng, n) if algorithm.endswith("error") else classes(rng, n)
+    holes, size = rng.choice([0, 0, 0.1]), rng.choice([20, 30, 10**6])
+    columns = {
+        name: [None if rng.random() < holes else rng.randrange(size) for _ in y]
+        for name in "ab"[: rng.randint(1, 2)]
+    }
+    limits = rules(rng, algorithm)
+    if limits.max_depth is None:  # deeper nodes have 12 or fewer, where the plain path is slow
+        limits = evolve(limits, max_depth=1 if algorithm != "squared_error" else 2)
+    return Dataset.from_arrays(columns, y, weights(rng, y), list(columns)), limits
+
+
+def learnable(rng, algorithm):
+    """A few hundred rows with a noisy signal, so that C4.5 has subtrees to prune and raise."""
+    n, holes = rng.randint(60, 300), rng.choice([0, 0, 0.03, 0.2])
+    X = [[rng.randrange(size) for size in (3, 6, 8, 8, 50)] for _ in range(n)]
+    y = [(a + (b > 2) + (c > d) + (e > 40) + (rng.random() < 0.2)) % 3 for a, b, c, d, e in X]
+    X = [[None if rng.random() < holes else cell for cell in row] for row in X]
+    return Dataset.from_arrays(X, y, weights(rng, y), [0, 1]), rules(rng, algorithm)
+
+
+def large(rng, algorithm):
+    """Enough rows for whole features to be ruled out by blocks, and features that nearly tie."""
+    n, k = rng.randint(800, 1500), rng.randint(2, 4)
+    noise = rng.choice([0.03, 0.5, 1])
+    first = [rng.randrange(rng.choice([30, 10**6])) for _ in range(n)]
+    cut = rng.choice([-1, 5, 10**5])
+    y = [rng.randrange(k) if rng.random() < noise else int(x <= cut) for x in first]
+    columns = {"a": first}
+    for name in "bcd":
+        change = rng.choice([0, 0.002, 0.002, 1])
+        sign, other = rng.choice([1, -1]), rng.choice([lambda: None, lambda: rng.choice(first)])
+        columns[name] = [other() if rng.random() < change else sign * x for x in first]
+    limits = CARTRules(criterion=algorithm, max_depth=1, min_leaf=rng.choice([0, 0, 50]))
+    return Dataset.from_arrays(columns, y), limits
+
+
 def classes(rng, n):
     k = rng.choice([2, 2, 2, 3, 3, 5, n])
-    return [
-        i % k if cyclic else rng.randrange(k) for cyclic in [rng.random() < 0.2] for i in range(n)
-    ]
+    if rng.random() < 0.2:
+        return [i % k for i in range(n)]
+    return [rng.randrange(k) for _ in range(n)]
 
 
 def numbers(rng, n):

@@ -6,7 +6,7 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from dtprob.data import Dataset
-from dtprob.jit import n_threads
+from dtprob.jit import ENABLED, n_threads
 from dtprob.learn.c45_pruning import collapse
 from dtprob.learn.compiled.nodes import build
 from dtprob.learn.compiled.problem import Problem
@@ -14,7 +14,7 @@ from dtprob.learn.compiled.pruning import prune
 from dtprob.learn.compiled.schedule import grow_in_threads
 from dtprob.learn.compiled.sharing import chooser
 from dtprob.learn.grow import Progress, grow
-from dtprob.learn.plain import Greedy
+from dtprob.learn.plain import Greedy, fit_plain
 from dtprob.model import Approximation, C45Rules, Node
 from dtprob.search.sample import Sample
 
@@ -23,6 +23,8 @@ def fit_compiled(
     data: Dataset, rules: Greedy, progress: Progress | None = None
 ) -> tuple[Node, frozenset[Approximation]]:
     """The root that `rules` give on a table with no row of weight 0."""
+    if not ENABLED:
+        return fit_plain(data, rules, progress)
     with _threads() as threads, _collector_paused():
         problem = Problem.of(data, rules, threads.map)
         sample = None

@@ -29,6 +29,7 @@ from dtprob.search.compiled.c45 import C45Limits
 from dtprob.search.compiled.cart import CARTLimits
 from dtprob.search.compiled.choose import Limits, choose
 from dtprob.search.compiled.id3 import ID3Limits
+from dtprob.search.compiled.reference import by_reference
 
 _PLACE = ("start", "end", "depth")
 _DETAILS = ("kind", "feature", "missing", "unproved", "first", "last")
@@ -62,8 +63,8 @@ def journal(n_rows: int, n_features: int) -> Journal:
 
 
 def _grow(
-    table: Table,
-    s: Scratch,
+    given: Table,
+    memory: Scratch,
     out: Journal,
     height: int,
     max_depth: int,
@@ -76,6 +77,7 @@ def _grow(
 
     It returns the new height, and the numbers of records and notes.
     """
+    table, s = by_reference(given), by_reference(memory)
     n_records = n_notes = s.effort[0] = 0
     while height and s.effort[0] < budget:
         if n_records == len(out.records) or 2 * n_notes > len(out.notes):

@@ -62,7 +62,7 @@ def splits(problem: Problem, records: Array, notes: Array) -> Iterator[Split]:
     if kind == THRESHOLD:
         thresholds = _thresholds(problem, column, column.keys[first], column.keys[last])
         return map(Threshold, names, thresholds, missing)
-    noted = (notes[a:b] for a, b in zip(first.tolist(), last.tolist(), strict=True))
+    noted = (notes[a:b].tolist() for a, b in zip(first.tolist(), last.tolist(), strict=True))
     group = partial(_two_groups if kind == SUBSET else _singletons, problem.categories(column))
     return map(Categories, names, map(group, noted), missing)
 
@@ -73,9 +73,12 @@ def _thresholds(problem: Problem, column: Column, below: Array, above: Array) ->
     return midpoints(column, below, above)
 
 
-def _two_groups(values: Array, notes: Array) -> tuple[tuple[Value, ...], ...]:
-    return tuple(tuple(values[notes[notes & 1 == side] >> 1].tolist()) for side in (0, 1))
+def _two_groups(values: list[Value], notes: list[int]) -> tuple[tuple[Value, ...], ...]:
+    groups: tuple[list[Value], list[Value]] = [], []
+    for note in notes:
+        groups[note & 1].append(values[note >> 1])
+    return tuple(groups[0]), tuple(groups[1])
 
 
-def _singletons(values: Array, notes: Array) -> tuple[tuple[Value, ...], ...]:
-    return tuple(zip(values[notes >> 1].tolist()))
+def _singletons(values: list[Value], notes: list[int]) -> tuple[tuple[Value, ...], ...]:
+    return tuple([(values[note >> 1],) for note in notes])

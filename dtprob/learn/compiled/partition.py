@@ -9,6 +9,13 @@ from dtprob.search.compiled.arrays import (
     is_constant,
     row_of,
 )
+from dtprob.search.compiled.reference import by_reference
+
+
+@entry
+def divide_node(table: Table, s: Scratch, start: int, end: int, n_branches: int) -> None:
+    """`divide`, for Python to call."""
+    divide(by_reference(table), by_reference(s), start, end, n_branches)
 
 
 @kernel
@@ -38,7 +45,7 @@ def _in_two(entries: Entries, side: Array, spare: Entries) -> int:
     return left
 
 
-@entry
+@kernel
 def divide(table: Table, s: Scratch, start: int, end: int, n_branches: int) -> None:
     """Divide a node by `s.branch`. Branch i then starts at `s.links[0, i]`."""
     starts, filled = s.links[0], s.links[1]

@@ -21,7 +21,8 @@ from dtprob.search.c45 import C45Search
 from dtprob.search.candidate import Candidate
 from dtprob.search.cart import choose_cart
 from dtprob.search.compiled.arrays import CLOSE, Array, Table
-from dtprob.search.compiled.encode import NO_TARGETS, Scaled, encode, sort_into
+from dtprob.search.compiled.encode import NO_TARGETS, Scaled, encode
+from dtprob.search.compiled.sorting import sort_into
 from dtprob.search.criteria import CRITERIA
 from dtprob.search.id3 import choose_id3
 from dtprob.search.sample import Sample
@@ -41,7 +42,7 @@ class Problem:
     outcomes: list[Value]
     weights: Scaled
     numeric: bool
-    _categories: dict[str, Array] = field(factory=dict, init=False)
+    _categories: dict[str, list[Value]] = field(factory=dict, init=False)
 
     @staticmethod
     def of(data: Dataset, rules: Greedy, parallel_map: Map = map) -> Problem:
@@ -83,10 +84,10 @@ class Problem:
         by_row: Array = distinct[self.table.weight_ids]
         return by_row
 
-    def categories(self, column: Column) -> Array:
+    def categories(self, column: Column) -> list[Value]:
         """A feature's exact value for each rank."""
         if column.name not in self._categories:
-            self._categories[column.name] = np.array(exact_values(column, column.distinct), object)
+            self._categories[column.name] = exact_values(column, column.distinct)
         return self._categories[column.name]
 
     def rows(self, start: int, end: int) -> Rows:

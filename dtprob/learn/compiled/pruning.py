@@ -10,17 +10,16 @@ import numpy as np
 from attrs import evolve
 
 from dtprob.data.column import Keys, Rows
-from dtprob.learn.c45_pruning import refill
+from dtprob.learn.c45_pruning import leaf_tallies, refill
 from dtprob.learn.compiled import raising
 from dtprob.learn.compiled.decimals import exact_values
 from dtprob.learn.compiled.estimates import Estimator
 from dtprob.learn.compiled.problem import Problem
 from dtprob.learn.compiled.raising import Subtree
 from dtprob.learn.compiled.routing import Router
-from dtprob.learn.error_bound import Tally, no_worse, tally
+from dtprob.learn.error_bound import no_worse
 from dtprob.learn.recursion import Recursive, unwind
 from dtprob.model import Branch, C45Rules, Categories, Leaf, Node, Split
-from dtprob.model.nodes import walk
 from dtprob.probability import Distribution
 from dtprob.search.compiled.arrays import Array
 from dtprob.search.compiled.encode import double
@@ -72,7 +71,7 @@ class _Pruner:
                 return excess < self.slack
             confidence = Fraction(self.rules.confidence)
             return no_worse(
-                _tallies(simpler()), _tallies(other()), confidence, self.rules.prune_slack
+                leaf_tallies(simpler()), leaf_tallies(other()), confidence, self.rules.prune_slack
             )
 
         def leaf() -> Node:
@@ -156,7 +155,3 @@ def _joined(split: Split, router: Router, children: list[Subtree]) -> Subtree:
     node = Branch(split, tuple([child.node for child in children]))
     errors, n_leaves = sum(c.errors for c in children), sum(c.n_leaves for c in children)
     return Subtree(node, router, tuple(children), counts, errors, n_leaves)
-
-
-def _tallies(root: Node) -> list[Tally]:
-    return [tally(node.distribution) for node in walk(root) if isinstance(node, Leaf)]

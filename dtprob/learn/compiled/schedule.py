@@ -14,7 +14,7 @@ import numpy as np
 from attrs import frozen
 
 from dtprob.learn.compiled.growth import GROWERS, Journal, journal
-from dtprob.learn.compiled.partition import divide
+from dtprob.learn.compiled.partition import divide_node
 from dtprob.learn.compiled.problem import Problem
 from dtprob.learn.grow import Progress
 from dtprob.model import Split
@@ -110,5 +110,5 @@ def _settle(
         return None
     record["unproved"] |= not best.exhaustive
     s.branch[sample.rows] = sample.routes(best.split)
-    divide(problem.table, s, start, end, best.split.n_branches)
+    divide_node(problem.table, s, start, end, best.split.n_branches)
     return best.split, s.links[0, : best.split.n_branches + 1].tolist()

@@ -38,6 +38,8 @@ class Table(NamedTuple):
     criterion: int
     labels: Array
     """Each row's target, as its rank."""
+    short_labels: Array
+    """The same in single bytes, which stay in the processor's cache; empty if they do not fit."""
     weights: Array
     """Each row's weight, rounded. One that looks like an integer below 2^53 is exact."""
     weight_ids: Array
@@ -98,6 +100,7 @@ class Scratch(NamedTuple):
     present: Array
     totals: Array
     below: Array
+    before: Array
     counts: Array
     terms: Array
     # By row.
@@ -142,6 +145,7 @@ def scratch(n_rows: int, n_features: int, n_labels: int) -> Scratch:
     return Scratch(
         present=np.empty(n_labels, np.int32),
         totals=np.empty(n_labels, np.int64),
+        before=np.empty(n_labels, np.int64),
         below=np.empty(n_labels, np.int64),
         counts=np.zeros(n_labels),
         terms=np.empty(n_labels),
@@ -175,6 +179,12 @@ def row_of(entry: Any) -> Any:
 def rank_of(entry: Any) -> Any:
     """An entry's rank."""
     return entry >> 32
+
+
+@kernel
+def ordinal(bits: Any) -> Any:
+    """From a double's bits to an integer in the same order, and back."""
+    return bits ^ (bits >> 63 & 0x7FFFFFFFFFFFFFFF)
 
 
 @kernel

@@ -22,6 +22,7 @@ from dtprob.search.compiled.arrays import (
     rank_of,
 )
 from dtprob.search.compiled.orderings import arrange, n_orderings
+from dtprob.search.compiled.screen import is_ruled_out
 from dtprob.search.compiled.subsets import score_subsets, tabulate
 from dtprob.search.compiled.sweeps import is_cut, least_loss, sweep
 from dtprob.search.compiled.weights import admissible
@@ -67,6 +68,8 @@ def find_contenders(table: Table, s: Scratch, node: Node, minimum: float) -> tup
             elif variant == 0:
                 sequence, shift = s.sequence[:n], n - known
                 _put_missing_first(entries, known, sequence)
+            if not categorical and is_ruled_out(table, s, node, sequence, race.least + race.margin):
+                continue
             start, stop = admissible(table, sequence, minimum) if certain else (UNKNOWN, 0)
             if start == UNKNOWN or not sweep(table, s, node, sequence):
                 score.loss = -math.inf
@@ -80,10 +83,62 @@ def find_contenders(table: Table, s: Scratch, node: Node, minimum: float) -> tup
                 score.loss = -math.inf if proved == UNKNOWN else score.loss
             if least < math.inf and least <= race.least + race.margin:
                 race = _lowered(race, least)
-                for i in range(start, stop):
-                    if s.losses[i] <= race.least + race.margin and is_cut(sequence, i):
-                        race = _entered(s.ties, race, feature, variant, i - shift, s.losses[i])
+                race = _enter_cuts(table, s, race, feature, variant, sequence, start, stop, shift)
     return race, unproved
+
+
+@kernel
+def _enter_cuts(
+    table: Table,
+    s: Scratch,
+    race: Race,
+    feature: int,
+    variant: int,
+    sequence: Entries,
+    start: int,
+    stop: int,
+    shift: int,
+) -> Race:
+    losses, limit = s.losses, race.least + race.margin
+    # Absolute error is often flat over thousands of cuts. If the grain is so coarse that close
+    # losses are equal, only the first in tie order matters.
+    grain = table.weight_grain * table.target_grain
+    close_is_equal = table.criterion == ABSOLUTE_ERROR and 2 * race.margin < grain
+    if close_is_equal and table.categorical[feature]:
+        for backwards in (False, True):
+            cut = _least_subset(losses, limit, sequence, start, stop, backwards)
+            if cut:
+                race = _entered(s.ties, race, feature, variant, cut, losses[cut])
+        return race
+    for i in range(start, stop):
+        if losses[i] <= limit and is_cut(sequence, i):
+            race = _entered(s.ties, race, feature, variant, i - shift, losses[i])
+            if close_is_equal:
+                break
+    return race
+
+
+@kernel
+def _least_subset(
+    losses: Array, limit: float, sequence: Entries, start: int, stop: int, backwards: bool
+) -> int:
+    """Of the tied cuts that leave the first category at one end, the first in tie order; or 0.
+
+    Their subsets are nested, and a larger one sorts first if it adds a category that is not last.
+    """
+    n, first = len(sequence), MISSING_RANK
+    for entry in sequence:
+        first = min(first, rank_of(entry))
+    best, best_last, least_added, last, has_first = 0, 0, MISSING_RANK, 0, False
+    for j in range(n - 1):
+        rank = rank_of(sequence[n - 1 - j if backwards else j])
+        cut = n - 1 - j if backwards else j + 1
+        least_added, last = min(least_added, rank), max(last, rank)
+        has_first = has_first or rank == first
+        is_tied = start <= cut < stop and losses[cut] <= limit and is_cut(sequence, cut)
+        if has_first and is_tied and (best == 0 or least_added < best_last):
+            best, best_last, least_added = cut, last, MISSING_RANK
+    return best
 
 
 @kernel

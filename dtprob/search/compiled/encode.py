@@ -6,11 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
-from dtprob.data.column import Keys
 from dtprob.exact import Rational
 from dtprob.model.algorithms import Exact
 from dtprob.search.compiled import arrays
-from dtprob.search.compiled.arrays import MISSING_RANK, Array, Entries, Table
+from dtprob.search.compiled.arrays import Array, Table
 
 ROUNDOFF = 2.0**-53
 
@@ -37,22 +36,6 @@ class Scaled:
 
 
 NO_TARGETS = Scaled([], 1)
-
-
-def sort_into(entries: Entries, keys: Keys) -> None:
-    """Fill `entries` with a column's rows in order."""
-    missing = np.isnan(keys)
-    known = len(keys) - np.count_nonzero(missing)
-    if known < len(keys):
-        keys = np.where(missing, np.inf, keys)  # NumPy's vectorised sort gives up on NaN
-    rows = np.argsort(keys)
-    ordered = keys[rows]
-    entries[0] = 0
-    np.not_equal(ordered[1:], ordered[:-1], out=entries[1:])
-    np.cumsum(entries, out=entries)
-    entries[known:] = MISSING_RANK
-    entries <<= 32
-    entries |= rows
 
 
 def double(top: int, bottom: int) -> float:
@@ -103,6 +86,7 @@ def encode(
         categorical=categorical,
         criterion=CRITERIA[criterion],
         labels=labels.astype(np.uint32),
+        short_labels=(labels if labels.max() < 256 else labels[:0]).astype(np.uint8),
         weights=np.array(rounded, np.float64)[weight_ids],
         weight_ids=weight_ids.astype(np.int32, copy=False),
         weight_residues=_residues(weights.integers)[weight_ids],
@@ -132,7 +116,8 @@ def _targets(targets: Scaled) -> tuple[Array, Array, float]:
         numbers = [n / scale for n in steps]
     else:
         numbers = [double(n, scale) for n in steps]
-    return np.array(numbers), _residues(steps), 1 / scale
+    grain = math.gcd(*steps) or 1
+    return np.array(numbers), _residues([n // grain for n in steps]), double(grain, scale)
 
 
 def nlogn_table(total: int) -> Array:

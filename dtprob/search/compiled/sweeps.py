@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from dtprob.jit import kernel
 from dtprob.search.compiled.arrays import (
     ABSOLUTE_ERROR,
@@ -12,6 +14,7 @@ from dtprob.search.compiled.arrays import (
     Node,
     Scratch,
     Table,
+    ordinal,
     rank_of,
     row_of,
 )
@@ -29,7 +32,7 @@ def nlogn(tabled: Array, n: float) -> float:
 @kernel
 def sweep(table: Table, s: Scratch, node: Node, entries: Entries) -> bool:
     """Set `s.losses[i]` to the loss of `entries[:i]` against the rest. False if it gave up."""
-    counted = table.whole and len(entries) == node.end - node.start
+    counted = table.whole and len(table.short_labels) > 0 and len(entries) == node.end - node.start
     if counted and table.criterion == GINI and node.weight <= MAX_SQUARABLE:
         _counted_gini(table, s, node, entries)
         return True
@@ -58,64 +61,57 @@ def is_cut(entries: Entries, i: int) -> bool:
 @kernel
 def least_loss(losses: Array, entries: Entries, start: int, stop: int) -> float:
     """The least loss of a cut in a range; infinite if there is none."""
-    least = math.inf
-    for i in range(max(start, 1), stop):
-        loss = losses[i] if is_cut(entries, i) else math.inf
-        if loss < least:
-            least = loss
-    return least
+    # A minimum of integers is vectorised, and one of doubles is not.
+    least = none = ordinal(np.float64(math.inf).view(np.int64))
+    start = max(start, 1)
+    losses, before, after = losses[start:stop], entries[start - 1 :], entries[start:]
+    for i in range(len(losses)):
+        loss = ordinal(np.float64(losses[i]).view(np.int64))
+        least = min(least, loss if rank_of(before[i]) != rank_of(after[i]) else none)
+    return float(np.int64(ordinal(least)).view(np.float64))
 
 
 @kernel
 def _counted_gini(table: Table, s: Scratch, node: Node, entries: Entries) -> None:
-    """In one pass, as the counts are exact. The loss is -(sum of c^2) / n on each side."""
-    labels, weights, totals, below, losses = (
-        table.labels,
-        table.weights,
-        s.totals,
-        s.below,
-        s.losses,
-    )
+    """From one end, as the counts are exact. The loss is -(sum of c^2) / n on each side."""
+    labels, weights, unit = table.short_labels, table.weights, table.unit
+    totals, below = s.totals, s.below
+    losses, n = s.losses[1:], int(node.weight)
     left = right = n_left = 0
     for y in s.present[: node.n_labels]:
         below[y] = 0
         right += totals[y] * totals[y]
     for i in range(len(entries) - 1):
         row = row_of(entries[i])
-        y, w = labels[row], 1 if table.unit else int(weights[row])
+        y, w = labels[row], 1 if unit else int(weights[row])
         c = below[y]
         below[y] = c + w
         left += w * (2 * c + w)
         right -= w * (2 * (totals[y] - c) - w)
         n_left += w
-        n_right = node.weight - n_left
-        losses[i + 1] = -(left * n_right + right * float(n_left)) / (n_left * n_right)
+        a, b = float(n_left), float(n - n_left)
+        losses[i] = -(left * b + right * a) / (a * b)
 
 
 @kernel
 def _counted_entropy(table: Table, s: Scratch, node: Node, entries: Entries) -> None:
-    """In one pass, as the counts are exact. The loss is n log n - sum of c log c on each side."""
-    labels, weights, totals, below, losses = (
-        table.labels,
-        table.weights,
-        s.totals,
-        s.below,
-        s.losses,
-    )
-    f, terms = table.nlogn, s.terms
-    inner, n_left, n = 0.0, 0, int(node.weight)
+    """From one end, as the counts are exact. The loss is n log n - sum of c log c on each side."""
+    labels, weights, unit = table.short_labels, table.weights, table.unit
+    totals, below = s.totals, s.below
+    losses, n, f, terms = s.losses[1:], int(node.weight), table.nlogn, s.terms
+    inner, n_left = 0.0, 0
     for y in s.present[: node.n_labels]:
         below[y], terms[y] = 0, f[totals[y]]
         inner += terms[y]
     for i in range(len(entries) - 1):
         row = row_of(entries[i])
-        y, w = labels[row], 1 if table.unit else int(weights[row])
+        y, w = labels[row], 1 if unit else int(weights[row])
         c = below[y] + w
-        term = f[row_of(c)] + f[row_of(totals[y] - c)]
+        term = f[np.uint64(c)] + f[np.uint64(totals[y] - c)]
         inner += term - terms[y]
         below[y], terms[y] = c, term
         n_left += w
-        losses[i + 1] = f[row_of(n_left)] + f[row_of(n - n_left)] - inner
+        losses[i] = f[np.uint64(n_left)] + f[np.uint64(n - n_left)] - inner
 
 
 @kernel
