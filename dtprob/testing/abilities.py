@@ -9,8 +9,9 @@ from attrs import define, evolve, frozen
 
 from dtprob.errors import unknown
 from dtprob.oracle import Profile
-from dtprob.testing.examiner import CRITERIA, Examiner, Outcome
+from dtprob.testing.examiner import Examiner, Outcome
 from dtprob.testing.recipes import TASKS
+from dtprob.testing.stated import CRITERIA
 from dtprob.testing.table import Table
 
 INPUTS = (
@@ -33,6 +34,7 @@ _TARGETS = {
     CLASSIFICATION: (0, 0, 0, 1, 1, 1, 1, 1),
     REGRESSION: (0.5, 1.5, 2.5, 4.5, 20.5, 20.5, 20.5, 20.5),
 }
+_ALIKE = (4, 5, 6)  # rows of an easy table that have one target
 _REFUSALS = ("ValueError", "TypeError", "NotImplementedError", "DataError", "error")
 
 
@@ -52,8 +54,8 @@ class Abilities:
     """How many times larger than usual a table must be before the learner splits it."""
     profile: Profile
     shows_tree: bool
-    first: tuple[Table, str]
-    """The table and task to begin with."""
+    first: tuple[tuple[Table, str], ...]
+    """The tables and tasks to begin with."""
 
 
 @define
@@ -162,7 +164,7 @@ class _Inputs:
 
     def one_class(self) -> bool:
         """As in scikit-learn's own checks, a learner may refuse such a table if it says why."""
-        crash = self.probe(self.easy.take([4, 5, 6]), self.task).crash
+        crash = self.probe(self.easy.take(_ALIKE), self.task).crash
         return not (crash and crash.kind in _REFUSALS and re.search("class|label", str(crash)))
 
     def text_classes(self) -> bool:
@@ -194,6 +196,5 @@ def abilities(examine: Examiner, task: str | None, inputs: Iterable[str] | None)
         named.add("categories" if categorical else "numbers")
     if "zero_weights" in named:
         named.add("weights")
-    return Abilities(
-        tasks, frozenset(named), scale, profile, shows_tree, probe.hung or (easy, task)
-    )
+    first = (probe.hung or (easy, task), (easy.take(_ALIKE), task))
+    return Abilities(tasks, frozenset(named), scale, profile, shows_tree, first)

@@ -15,13 +15,14 @@ from dtprob.oracle import Profile, as_profile
 from dtprob.testing.abilities import INPUTS, abilities
 from dtprob.testing.calls import TIMEOUT
 from dtprob.testing.counterexample import Counterexample, Inconclusive
-from dtprob.testing.examiner import Examiner, exact_options
+from dtprob.testing.examiner import Examiner
 from dtprob.testing.explain import counterexample, table_text
 from dtprob.testing.hunt import Failure, Hunt, tables
-from dtprob.testing.laws import LAWS, changes, laws_for
+from dtprob.testing.laws import JUDGED, LAWS, changes, laws_for
 from dtprob.testing.learners import opened
 from dtprob.testing.recipes import NUMBERS, TASKS, Shape
 from dtprob.testing.shrink import complexity
+from dtprob.testing.stated import exact_options
 from dtprob.testing.table import Table
 
 
@@ -103,7 +104,9 @@ def _doubt(hunt: Hunt) -> str | None:
         return "the learner never made a split, even on large tables"
     if hunt.stopped or 4 * hunt.crashes > hunt.examined["no_crash"]:
         return f"the learner crashed on {hunt.crashes} tables; check the law no_crash"
-    if idle := [law for law in hunt.laws if not hunt.examined[law]]:
+    # In a short hunt an invariance may miss its turn, which matters only if nothing else is judged.
+    needed = [law for law in hunt.laws if law in JUDGED] or hunt.laws
+    if idle := [law for law in needed if not hunt.examined[law]]:
         return f"no table put the law {idle[0]} to the test"
     return None
 
@@ -142,9 +145,8 @@ def survey(
         able = abilities(examine, task, inputs)
         chosen = _chosen(laws, laws_for(able))
         hunt = Hunt(examine, able, chosen, [c for c in changes(able, families) if c.law in chosen])
-        for done, case in enumerate(
-            islice(chain([able.first], tables(able, families, seed)), max_examples)
-        ):
+        cases = chain(able.first, tables(able, families, seed))
+        for done, case in enumerate(islice(cases, max_examples)):
             if hunt.stopped:
                 break
             hunt.try_table(*case)

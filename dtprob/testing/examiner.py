@@ -7,10 +7,9 @@ import numbers
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from attrs import define, evolve, field, fields_dict, frozen
+from attrs import define, evolve, field, frozen
 
-from dtprob.errors import DataError, unknown
-from dtprob.exact import rational
+from dtprob.errors import DataError
 from dtprob.model import Tree
 from dtprob.oracle import (
     CART,
@@ -18,34 +17,21 @@ from dtprob.oracle import (
     Claim,
     Finding,
     Fitted,
-    Options,
     Profile,
     audit,
-    from_neutral,
 )
 from dtprob.oracle.adapters import adapt
 from dtprob.testing.calls import Crash
 from dtprob.testing.learners import Answer, Learner
 from dtprob.testing.predictions import Search, claim_text
+from dtprob.testing.stated import (
+    CRITERIA,
+    own_options,
+    promised_options,
+    rules_text,
+    says_it_prunes,
+)
 from dtprob.testing.table import Table
-
-CRITERIA = {
-    "classification": ("gini", "entropy", "gain_ratio"),
-    "regression": ("squared_error", "absolute_error"),
-}
-"""For each task, its criteria. The first is assumed of a tree that names none."""
-
-_USUAL_NAMES = {
-    "max_depth": "max_depth",
-    "min_samples_split": "min_split",
-    "min_split": "min_split",
-    "min_samples_leaf": "min_leaf",
-    "min_leaf": "min_leaf",
-    "min_gain": "min_gain",
-    "min_impurity_decrease": "min_gain",
-    "max_leaf_nodes": "max_leaves",
-    "ccp_alpha": "alpha",
-}
 
 
 @frozen
@@ -86,32 +72,6 @@ class Outcome:
     def fault(self, kind: str) -> Fault | None:
         """The first fault of this kind."""
         return next((fault for fault in self.faults if fault.kind == kind), None)
-
-
-def exact_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
-    """Options that a user states, checked as those of a neutral tree are."""
-    for name in options or ():
-        if name not in fields_dict(Options):
-            raise unknown("option", name, fields_dict(Options))
-    document = {"nodes": [{"prediction": 0}], "options": dict(options or {})}
-    return dict(from_neutral(document).options)
-
-
-def _stated_options(estimator: Any, task: str) -> dict[str, Any]:
-    """The limits that an estimator keeps under their usual names."""
-    options: dict[str, Any] = {}
-    for name, option in _USUAL_NAMES.items():
-        value = getattr(estimator, name, None)
-        if isinstance(value, numbers.Real) and 0 <= float(value) < math.inf:
-            fractional = name.startswith("min_samples") and isinstance(value, float)
-            options[option + "_fraction" * fractional] = rational(value)
-    if (criterion := str(getattr(estimator, "criterion", None))) in CRITERIA[task]:
-        options["criterion"] = criterion
-    return options
-
-
-def _says_it_prunes(estimator: Any) -> bool:
-    return any(getattr(estimator, name, None) is True for name in ("prune", "pruning"))
 
 
 def _trees(answer: Answer, table: Table) -> list[Fitted]:
@@ -182,9 +142,10 @@ class Examiner:
         trees = _trees(answer, table)
         if not trees:
             return self._by_predictions(table, task, answer)
-        if answer.predict and len(trees) == 1 and not hasattr(answer.model, "estimators_"):
+        if answer.predict and hasattr(answer.model, "tree_"):
             trees = [_with_own_predictions(trees[0], answer, table)]
-        trees = [evolve(tree, options={**tree.options, **self.options}) for tree in trees]
+        stated = promised_options(self.learner.given, task) | self.options
+        trees = [evolve(tree, options={**tree.options, **stated}) for tree in trees]
         leaves = [n.prediction for n in trees[0].nodes if not n.children]
         outcome = Outcome(trees=tuple(trees), predictions=tuple(leaves))
         for tree in trees:
@@ -206,16 +167,15 @@ class Examiner:
             )
         except DataError as error:
             raise Crash("malformed_reply", f"the tree does not fit the table: {error}") from None
-        rules = f"by the rules of {profile.name}, with {criterion}"
+        rules = rules_text(profile, tree.options) if report.faults else ""
         why = None
         if report.counts["unsupported"]:
             why = next(f.reason for f in report.findings if f.verdict == "unsupported")
         faults = outcome.faults + tuple(_fault(finding, rules) for finding in report.faults)
         return evolve(outcome, faults=faults, unsupported=outcome.unsupported or why)
 
-    def _readings(self, table: Table, task: str) -> Iterator[Search]:
+    def _readings(self, table: Table, task: str, stated: dict[str, Any]) -> Iterator[Search]:
         """Predictions do not say how they were made, so whatever is not stated is left open."""
-        stated = _stated_options(self.learner.given, task) | self.options
         for profile in [self.profile] if self.profile else [CART, SKLEARN]:
             named = stated.get("criterion") or profile.defaults.criterion
             if named == "gain_ratio" and profile.family == "cart":
@@ -228,8 +188,9 @@ class Examiner:
         assert answer.predict is not None
         predictions = _labels(answer.predict(), table)
         outcome = Outcome(predictions=tuple(predictions))
-        readings = list(self._readings(table, task))
-        if _says_it_prunes(self.learner.given) or any(search.prunes for search in readings):
+        stated = own_options(self.learner.given, task) | self.options
+        readings = list(self._readings(table, task, stated))
+        if says_it_prunes(self.learner.given) or any(s.prunes for s in readings):
             why = "pruning and max_leaves cannot be judged by predictions; return the tree"
             return evolve(outcome, unsupported=why)
         if any(search.mixes_leaves for search in readings):
@@ -247,7 +208,7 @@ class Examiner:
                 return evolve(outcome, unsupported=doubts[0])
             found = f"the predictions {', '.join(map(claim_text, claims))}"
             example = ", ".join(readings[0].example(claims[0].probabilities is not None))
-            rules = f"by the rules of {self.profile_of(outcome).name}"
+            rules = rules_text(self.profile_of(outcome), stated)
             expected = f"those of a legal tree, such as {example} ({rules})"
             return evolve(outcome, faults=(Fault("legal_predictions", kind, found, expected),))
         return outcome

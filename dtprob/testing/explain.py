@@ -10,9 +10,10 @@ from dtprob.formats.text import to_rules
 from dtprob.learn.learners import cart
 from dtprob.oracle import PROFILES
 from dtprob.testing.counterexample import Counterexample
-from dtprob.testing.examiner import CRITERIA, Examiner
+from dtprob.testing.examiner import Examiner
 from dtprob.testing.hunt import Failure
 from dtprob.testing.source import Program
+from dtprob.testing.stated import CRITERIA
 from dtprob.testing.table import Table
 
 

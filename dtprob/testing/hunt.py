@@ -10,7 +10,7 @@ from attrs import define, evolve, field, frozen
 
 from dtprob.testing.abilities import Abilities
 from dtprob.testing.examiner import Examiner, Fault, Outcome
-from dtprob.testing.laws import Change
+from dtprob.testing.laws import JUDGED, Change
 from dtprob.testing.recipes import Seeded, Shape, make_table
 from dtprob.testing.shrink import complexity, shrinking, simpler_tables
 from dtprob.testing.table import Table
@@ -22,7 +22,6 @@ _MAX_CATEGORIES = 6  # so that a learner may try every partition of them
 _SMALL_ENOUGH = 4
 """A failure of more rows than this may be stuck in a corner, so others like it are shrunk too."""
 
-_JUDGED = {"audit", "legal_predictions"}
 _MAX_ATTEMPTS = 5
 _MAX_HANGS = 2  # while shrinking; each one costs a whole timeout
 
@@ -120,7 +119,7 @@ class Hunt:
 
     def _basic(self, table: Table, task: str, outcome: Outcome) -> None:
         # A learner may show its tree on some tables and not on others.
-        laws = {*self.laws, *(() if _JUDGED.isdisjoint(self.laws) else _JUDGED)}
+        laws = {*self.laws, *(() if JUDGED.isdisjoint(self.laws) else JUDGED)}
         for fault in {fault.kind: fault for fault in outcome.faults[::-1]}.values():
             if fault.law in laws:
                 self._record(table, Failure(fault, task, table))

@@ -26,6 +26,9 @@ LAWS = {
 }
 """Each law's name, and what it says."""
 
+JUDGED = frozenset({"audit", "legal_predictions"})
+"""The laws that judge an answer by itself. One or the other applies to each learner."""
+
 _MAX_REPEATS = 3
 
 Pair: TypeAlias = tuple[Table, Table]

@@ -78,6 +78,16 @@ def test_an_estimator_must_predict_as_its_tree_does():
     assert (found.law, found.kind, len(found.data)) == ("audit", "wrong_prediction", 2)
 
 
+def test_an_estimators_settings_outrank_what_its_tree_says():
+    class OneTooDeep:
+        max_depth = 2
+
+        def fit(self, X, y):
+            self.tree_ = dtprob.cart(dtprob.Dataset.from_arrays(X, y), "gini", self.max_depth + 1)
+
+    assert failure(OneTooDeep(), **QUICK).kind == "limit_exceeded"
+
+
 def leaning_on(spoils, criterion="gini"):
     """A learner that is right, except that it stops at the root on tables that `spoils`."""
 
@@ -138,6 +148,11 @@ def test_predictions_of_any_tie_order_pass_and_limits_are_read_from_the_estimato
             self.classes_ = inner.classes_
 
     assert "legal_predictions" in check_learner(Hidden(), strict=True, max_examples=150).examined
+
+
+def test_limits_are_read_from_inside_a_pipeline():
+    tree, pipeline = (pytest.importorskip(f"sklearn.{name}") for name in ("tree", "pipeline"))
+    assert check_learner(pipeline.make_pipeline(tree.DecisionTreeClassifier(max_depth=1)), **QUICK)
 
 
 @pytest.mark.parametrize(
