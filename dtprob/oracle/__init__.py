@@ -1,5 +1,6 @@
 """The oracle: it judges any library's fitted tree, node by node, in exact arithmetic."""
 
+from dtprob.oracle.adapters import adapt
 from dtprob.oracle.adapters.programs import ProgramError, fit_rpart, fit_weka
 from dtprob.oracle.auditor import audit
 from dtprob.oracle.fitted import Claim, Fitted, Options, Question
@@ -42,6 +43,7 @@ __all__ = [
     "Report",
     "Verdict",
     "WrongDataError",
+    "adapt",
     "as_profile",
     "audit",
     "fit_rpart",

@@ -177,8 +177,13 @@ class BinaryJudge(Judge):
         excuse = ROUNDED if -surplus <= margin else slack
         return fault(FaultKind.LIMIT_EXCEEDED, found, expected, -surplus, excuse)
 
+    @cached_property
+    def _unsplit(self) -> Callable[[Rows], Contest]:
+        """The contest at a leaf. Regrowth asks for it twice in a row."""
+        return lru_cache(maxsize=1)(self.contest)
+
     def _stop(self, rows: Rows, excuse: str | None) -> Ruling:
-        found = self.contest(rows)
+        found = self._unsplit(rows)
         top = min(found.cuts, key=lambda cut: cut.loss, default=None)
         ruling = OPTIMAL
         for cut in found.best, top:
@@ -210,9 +215,9 @@ class BinaryJudge(Judge):
 
     def choices(self, rows: Rows) -> list[Question]:
         if self.draws is None:
-            cuts = self.contest(rows).cuts
+            cuts = self._unsplit(rows).cuts
         else:
-            weakest = self.contest(rows).best
+            weakest = self._unsplit(rows).best
             assert weakest is not None
             limit = weakest.loss + self.margin(rows)
             each = (self._contest(rows, [j]).cuts for j in range(len(self.table.columns)))

@@ -32,7 +32,7 @@ def audit_dot(replay: Replay, findings: Sequence[Finding], caption: str) -> str:
             title = "leaf" if node.prediction is None else label_text(node.prediction)
         lines = [f"{finding.n_rows} row{'s' * (finding.n_rows != 1)}"]
         if finding.verdict is Verdict.FAULT:
-            lines += [str(finding.kind), f"expected {finding.expected}"]
+            lines += [str(finding.kind), f"found {finding.found}", f"expected {finding.expected}"]
         else:
             lines.append(": ".join(filter(None, [finding.verdict, finding.reason])))
         edge = branch_text(table, parent.question, parent.children.index(i)) if i else ""  # type: ignore[arg-type]

@@ -5,11 +5,12 @@ Importing this module imports Numba.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeAlias
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from dtprob.data import Kind
 from dtprob.oracle import kernel
@@ -29,17 +30,51 @@ _ROOM = 64  # thresholds for each feature at a node; a node with more is searche
 _CELLS = 4_000_000  # for one call, so that Ctrl-C and progress get their turn
 
 
+Span: TypeAlias = tuple[int, int, int, int]
+"""A line of `kernel.Job.nodes`."""
+
+Kept: TypeAlias = list[tuple[int, float, float, int, int]]
+"""Thresholds, as (feature, key below, key above, side for missing, whether the node's own)."""
+
+
 @frozen(eq=False)
 class Screen:
-    """For each screened node, its thresholds as (feature, below, above, side, is its own)."""
+    """The thresholds of `features` that survive, at the tree's nodes and at any other rows."""
 
     judge: BinaryJudge
-    features: frozenset[int]
-    kept: dict[Rows, list[tuple[int, float, float, int, int]]]
+    features: list[int]
+    keys: Any
+    """A row of keys for each of those features."""
+    job: kernel.Job
+    kept: dict[Rows, Kept] = field(factory=dict)
+
+    def run(
+        self, nodes: Sequence[Rows], spans: Sequence[Span], progress: Callable[[float], object]
+    ) -> Iterator[tuple[Rows, Kept]]:
+        """Screen a tree, whose nodes are in preorder. A node with too many ties is left out."""
+        job = self.job._replace(
+            order=_sorted(self.keys, nodes[0].index), nodes=np.array(spans, np.int64)
+        )
+        work = np.cumsum(job.nodes[:, 2] - job.nodes[:, 0]) * len(self.features)
+        node, room = 0, _ROOM * len(self.features)
+        while node < len(work):
+            last = min(len(work), int(np.searchsorted(work, work[node] + _CELLS)) + 1)
+            first, node = node, kernel.screen_nodes(job, node, last, room)
+            sizes = job.sizes[first:node].tolist()
+            f, below, above, side, own = job.found[: sum(max(size, 0) for size in sizes)].T
+            fields = np.take(self.features, f), self.keys[f, below], self.keys[f, above], side, own
+            lines = zip(*(column.tolist() for column in fields), strict=True)
+            for rows, size in zip(nodes[first:node], sizes, strict=True):
+                if size >= 0:
+                    yield rows, list(islice(lines, size))
+            progress(float(work[node - 1] / work[-1]))
 
     def cuts(self, rows: Rows, own: Loss) -> list[Cut] | None:
-        """Those thresholds with their exact losses, or None if the node was not screened."""
-        if (kept := self.kept.get(rows)) is None:
+        """Those thresholds with their exact losses, or None if too many survive."""
+        if (kept := self.kept.get(rows)) is None and own is None:
+            span = 0, len(rows), len(rows), kernel.ALL
+            kept = dict(self.run([rows], [span], lambda _: None)).get(rows)
+        if kept is None:
             return None
         judge, cuts = self.judge, []
         doubt = judge.side_minimum.doubtful_weight < judge.side_minimum.weight
@@ -82,30 +117,14 @@ def screen(
         return None
     if table.profile.missing != "both_sides" and any(c.has_missing for c in table.columns):
         return None
-    room = _ROOM * len(features)
-    job = _job(judge, replay, features, np.concatenate(leaves), room)
-    work = np.cumsum(job.nodes[:, 2] - job.nodes[:, 0]) * len(features)
-    keys, kept, node = [table.columns[j].keys for j in features], {}, 0
-    while node < len(work):
-        last = min(len(work), int(np.searchsorted(work, work[node] + _CELLS)) + 1)
-        first, node = node, kernel.screen_nodes(job, node, last, room)
-        found = job.found[: job.sizes[first:node].clip(0).sum()]
-        ends = np.empty((2, len(found)))
-        for f, column in enumerate(keys):
-            at = np.flatnonzero(found[:, 0] == f)
-            ends[:, at] = column[found[at, 1:3].T]
-        named = np.array(features)[found[:, 0]].tolist()
-        lines, top = list(zip(named, *ends.tolist(), *found[:, 3:].T.tolist(), strict=True)), 0
-        for i, size in zip(replay.order[first:node], job.sizes[first:node].tolist(), strict=True):
-            if size >= 0:
-                kept[replay.rows[i]], top = lines[top : top + size], top + size
-        progress(float(work[node - 1] / work[-1]))
-    return Screen(judge, frozenset(features), kept)
+    keys = np.array([table.columns[j].keys for j in features])
+    made = Screen(judge, features, keys, _job(judge, features, leaves, len(replay.nodes)))
+    nodes = [replay.rows[i] for i in replay.order]
+    made.kept.update(made.run(nodes, _spans(judge, replay, features), progress))
+    return made
 
 
-def _nodes(
-    judge: BinaryJudge, replay: Replay, features: list[int]
-) -> list[tuple[int, int, int, int]]:
+def _spans(judge: BinaryJudge, replay: Replay, features: list[int]) -> list[Span]:
     nodes, start, places = [], 0, {j: f for f, j in enumerate(features)}
     for i in replay.order:
         rows, claim = replay.rows[i], replay.nodes[i]
@@ -122,19 +141,25 @@ def _nodes(
 
 
 def _sorted(keys: Any, index: Any) -> Any:
-    rows = index[np.argsort(keys[index])]
-    ordered = keys[rows]
-    ranks = np.cumsum(np.concatenate([[False], ordered[1:] != ordered[:-1]]))
-    return np.where(np.isnan(ordered), kernel.MISSING, ranks) << 32 | rows
+    order = np.empty((len(keys), len(index)), np.int64)
+    step = max(1, _CELLS // 16 // len(index))  # few features at once, to spare memory
+    for f in range(0, len(keys), step):
+        block = keys[f : f + step].take(index, axis=1)
+        places = np.argsort(block)
+        block = np.take_along_axis(block, places, 1)
+        ranks = np.zeros(block.shape, np.int64)
+        np.cumsum(block[:, 1:] != block[:, :-1], axis=1, out=ranks[:, 1:])
+        order[f : f + step] = np.where(np.isnan(block), kernel.MISSING, ranks) << 32 | index[places]
+    return order
 
 
-def _job(
-    judge: BinaryJudge, replay: Replay, features: list[int], laid_out: Any, room: int
-) -> kernel.Job:
+def _job(judge: BinaryJudge, features: list[int], leaves: list[Any], n_nodes: int) -> kernel.Job:
+    """All that stays the same from one run to the next."""
     table, profile, least = judge.table, judge.profile, judge.side_minimum
     n, total = len(table.weights), table.root.total
     place = np.zeros(n, np.int32)
-    place[laid_out] = np.arange(len(laid_out))
+    place[np.concatenate(leaves)] = np.arange(len(table.root))
+    room = max(2 * _ROOM * len(features), min(n * 8, 1 << 16))
     seen = (table.seen[j] for j in features)
     slop = 0 if total < 2**53 else 2**-20  # for rounding in sums of weights
 
@@ -143,13 +168,13 @@ def _job(
 
     counts = np.arange(total + 1.0 if judge.criterion == "entropy" and total <= 8 * n else 0.0)
     return kernel.Job(
-        order=np.array([_sorted(table.columns[j].keys, table.root.index) for j in features]),
+        order=None,
         values=np.array([doubles(c) if profile.merge_within else c.keys for c in seen]),
         classes=np.zeros(n, np.int32) if table.numeric else table.targets.astype(np.int32),
         targets=np.array(doubles(table.target)) if table.numeric else np.zeros(n),
         weights=table.weights.astype(np.float64),
         place=place,
-        nodes=np.array(_nodes(judge, replay, features), np.int64),
+        nodes=None,
         criterion=_CRITERIA[judge.criterion],
         x_log_x=counts * np.log(np.maximum(counts, 1)),
         sure=(amount(least.rows, 0), amount(least.weight, 1)),
@@ -165,7 +190,7 @@ def _job(
         scores=np.empty((8, n + 1)),
         sums=np.zeros((2, 1 if table.numeric else len(table.outcomes))),
         spare=np.empty(n + 1, np.int64),
-        found=np.zeros((max(2 * room, min(n * 8, 1 << 16)), 5), np.int64),
-        found_scores=np.empty(max(2 * room, min(n * 8, 1 << 16))),
-        sizes=np.empty(len(replay.nodes), np.int64),
+        found=np.zeros((room, 5), np.int64),
+        found_scores=np.empty(room),
+        sizes=np.empty(n_nodes, np.int64),
     )
