@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from dtprob.data import Column
 from dtprob.data.column import double_at_most
-from dtprob.jit import ENABLED, entry
+from dtprob.jit import ENABLED, entry, kernel
 from dtprob.model.nodes import Branch, Node
 from dtprob.model.predict import distributions
-from dtprob.model.splits import EVERY_BRANCH, Categories, Split
+from dtprob.model.splits import EVERY_BRANCH, OTHERWISE, Categories, Split
 from dtprob.probability import Distribution, Value
 
 T = TypeVar("T")
@@ -24,7 +24,9 @@ Array: TypeAlias = NDArray[Any]
 
 _TEST = np.dtype([("limit", "f8"), ("line", "i4"), ("missing", "i4"), ("child", "i8")])
 _LEAF = -1
-_LANES = 16
+_BLOCK = 3000
+"""So many rows are copied at a time, to be read while they are still in the cache."""
+_BATCH = 128
 
 
 @frozen(eq=False)
@@ -57,15 +59,14 @@ class Layout:
                 splits.append(node.split)
                 nodes += node.children
         lines: dict[tuple[str, bool], int] = {}
-        tests = np.full(len(nodes), np.array((0, _LEAF, 0, 0), _TEST))
-        tests["child"][places] = children
-        tests["limit"][places] = [_rounded_limit(split) for split in splits]
-        tests["missing"][places] = [
-            EVERY_BRANCH if s.missing is None else s.missing for s in splits
-        ]
-        tests["line"][places] = [
+        tests, at = np.zeros(len(nodes), _TEST), np.array(places, np.intp)
+        tests["line"] = _LEAF
+        tests["line"][at] = [
             lines.setdefault((s.feature, type(s) is Categories), len(lines)) for s in splits
         ]
+        tests["limit"][at] = list(map(_rounded_limit, splits))
+        tests["missing"][at] = [EVERY_BRANCH if s.missing is None else s.missing for s in splits]
+        tests["child"][at] = children
         ids: dict[Value, int] = {}
         pairs = [
             (place << 32 | ids.setdefault(value, len(ids)), branch)
@@ -97,26 +98,31 @@ class Layout:
         """The node at which each row ends, or `EVERY_BRANCH` if it is shared among branches."""
         # Another thread may be making limits exact. It writes each limit before its flag.
         is_exact, tests = self.is_exact.copy(), self.tests.copy()
-        keys = np.empty((len(self.lines), n_rows))
+        lines = []
         for line, (name, categorical) in enumerate(self.lines):
             column = columns[name]
-            keys[line] = self._category_ids(column) if categorical else column.keys
+            lines.append(self._category_ids(column) if categorical else column.keys)
             if not categorical and column.levels is not None:
                 for i in np.flatnonzero(tests["line"] == line).tolist():
                     if (threshold := self._threshold(i)) is not None:
                         tests["limit"][i] = column.key_at_most(threshold)
                     is_exact[i] = True
-        reached, was_met = np.empty(n_rows, np.int64), np.zeros(len(tests), bool)
-        while True:
-            descend(tests, self.cases, keys, reached, was_met)
+        reached = np.zeros(n_rows, np.int64)
+        for first in range(0, n_rows if lines else 0, _BLOCK):
+            keys = np.array([keys[first : first + _BLOCK] for keys in lines])
+            self._descend(tests, is_exact, keys, reached[first : first + _BLOCK])
+        return reached
+
+    def _descend(self, tests: Array, is_exact: Array, keys: Array, reached: Array) -> None:
+        was_met, misled = np.zeros(len(tests), bool), True
+        while misled:
+            descend(tests, self.cases, keys, reached, was_met, np.empty(_BATCH, np.uint64))
             misled = False
             for i in np.flatnonzero(was_met & ~is_exact).tolist():
                 limit = double_at_most(self._threshold(i) or 0)
                 misled |= limit != tests["limit"][i]
                 tests["limit"][i] = self.tests["limit"][i] = limit
                 is_exact[i] = self.is_exact[i] = True
-            if not misled:
-                return reached
 
     def _threshold(self, place: int) -> Fraction | None:
         node = self.nodes[place]
@@ -140,35 +146,42 @@ def _rounded_limit(split: Split) -> float:
 
 
 @entry
-def descend(tests: Array, cases: Array, keys: Array, reached: Array, was_met: Array) -> None:
+def descend(
+    tests: Array, cases: Array, keys: Array, reached: Array, was_met: Array, moving: Array
+) -> None:
     """Fill `reached`, and mark each node whose limit some key equals.
 
-    A few rows go down together, so that one's wait for memory is another's turn.
+    A batch of rows goes down level by level, so that one's wait for memory is another's turn.
     """
-    for first in range(0, len(reached), _LANES):
-        last = min(first + _LANES, len(reached))
-        reached[first:last] = 0
-        moving = True
-        while moving:
-            moving = False
-            for row in range(first, last):
-                node = reached[row]
-                if node == EVERY_BRANCH or tests[node].line == _LEAF:
-                    continue
-                test = tests[node]
-                key = keys[test.line, row]
+    reached[:] = 0
+    for first in range(0, len(reached), len(moving)):
+        n_moving = min(len(moving), len(reached) - first)
+        for i in range(n_moving):
+            moving[i] = first + i
+        while n_moving:
+            n_before, n_moving = n_moving, 0
+            for i in range(n_before):
+                row = moving[i]
+                test = tests[np.uint64(reached[row])]
+                key = keys[np.uint64(test.line), row]
                 branch = int(key > test.limit)
-                if key == test.limit:
-                    was_met[node] = True
-                elif key != key:
-                    branch = test.missing
-                elif test.limit != test.limit:
-                    case, low, high = node << 32 | int(key), 0, cases.shape[1]
-                    while low < high:
-                        middle = (low + high) // 2
-                        low, high = (middle + 1, high) if cases[0, middle] < case else (low, middle)
-                    if low == cases.shape[1] or cases[0, low] != case:
-                        continue  # a category that the node never saw ends here
-                    branch = cases[1, low]
-                reached[row] = EVERY_BRANCH if branch == EVERY_BRANCH else test.child + branch
-                moving = True
+                if not abs(key - test.limit) > 0:  # they are equal, or one is NaN
+                    was_met[reached[row]] |= key == test.limit
+                    if key != key:
+                        branch = test.missing
+                    elif test.limit != test.limit:
+                        branch = _branch_of(cases, reached[row] << 32 | int(key))
+                    if branch < 0:
+                        reached[row] = EVERY_BRANCH if branch == EVERY_BRANCH else reached[row]
+                        continue
+                reached[row], moving[n_moving] = test.child + branch, row
+                n_moving += tests[np.uint64(test.child + branch)].line != _LEAF
+
+
+@kernel
+def _branch_of(cases: Array, case: int) -> int:
+    low, high = 0, cases.shape[1]
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if cases[0, middle] < case else (low, middle)
+    return int(cases[1, low]) if low < cases.shape[1] and cases[0, low] == case else OTHERWISE

@@ -90,7 +90,8 @@ def walk(root: Node) -> Iterator[Node]:
     while stack:
         node = stack.pop()
         yield node
-        stack += reversed(node.children)
+        if not isinstance(node, Leaf):
+            stack += node.children[::-1]
 
 
 def fold(root: Node, combine: Callable[[Node, Sequence[T]], T]) -> T:

@@ -70,7 +70,7 @@ def their_fit(criterion):
 
 def classification():
     X, y = classes()
-    learner = ydf.CartLearner(label="y", max_depth=-1, min_examples=1, validation_ratio=0)
+    learner = ydf.CartLearner(label="y", max_depth=-1, min_examples=1, validation_ratio=0.0)
     columns = {f"x{i}": np.ascontiguousarray(x) for i, x in enumerate(X.T)} | {"y": y}
     theirs, _ = timed(partial(learner.train, columns, verbose=0))
     for criterion in "gini", "entropy":
@@ -123,7 +123,7 @@ def letters():
     theirs, _ = timed(partial(DecisionTreeClassifier().fit, X, y))
     show("`cart`, LetterRecognition", timed(partial(fit, dtprob.cart, X, y))[0], SKLEARN, theirs)
     j48 = ["java", "-cp", weka_jar(), "weka.classifiers.trees.J48", "-t", path, "-no-cv", "-o"]
-    reports = [subprocess.check_output(j48, text=True) for _ in range(2)]
+    reports = [subprocess.check_output(j48, text=True, stderr=subprocess.STDOUT) for _ in range(2)]
     theirs = min(float(re.search(r"build model: ([\d.]+)", report)[1]) for report in reports)
     ours, tree = timed(partial(fit, dtprob.c45, X, y))
     show("`c45`, LetterRecognition", ours, "J48", theirs, f"{tree.n_nodes:,} nodes")

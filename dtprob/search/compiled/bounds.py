@@ -57,7 +57,7 @@ def squared_error(
 def absolute_error(table: Table, n_rows: int, weight: float, reach: float, largest: float) -> float:
     """For absolute error, given max |y - centre| and max |y|."""
     steps = (MOVES_PER_ROW + 2) * n_rows + 16
-    drift = (4 if table.whole else 24) * steps * reach
+    drift = (8 if table.whole else 24) * steps * reach
     return table.roundoff * weight * (drift + 8 * largest)
 
 
