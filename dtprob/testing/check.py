@@ -112,11 +112,11 @@ def _doubt(hunt: Hunt) -> str | None:
 
 
 def survey(
-    learner: Any,
-    profile: Profile | str | None = None,
-    *,
+    estimator: Any,
     max_examples: int = 300,
     seed: int = 0,
+    *,
+    profile: Profile | str | None = None,
     options: Mapping[str, Any] | None = None,
     task: str | None = None,
     inputs: Iterable[str] | None = None,
@@ -141,7 +141,7 @@ def survey(
     if max_examples < 1:
         raise DataError(f"max_examples must be at least 1, not {max_examples}")
     families = Shape(numbers=tuple([numbers] if isinstance(numbers, str) else numbers)).numbers
-    with _examiner(learner, profile, options, strict, timeout) as examine:
+    with _examiner(estimator, profile, options, strict, timeout) as examine:
         able = abilities(examine, task, inputs)
         chosen = _chosen(laws, laws_for(able))
         hunt = Hunt(examine, able, chosen, [c for c in changes(able, families) if c.law in chosen])
@@ -165,10 +165,13 @@ def survey(
     )
 
 
-def check_learner(learner: Any, profile: Profile | str | None = None, **how: Any) -> Conformance:
-    """Hunt for a small table on which a learner breaks a law. The keywords are those of `survey`.
+def check_learner(
+    estimator: Any, max_examples: int = 300, seed: int = 0, **how: Any
+) -> Conformance:
+    """Hunt for a small table on which a learner breaks a law.
 
-    `learner` is an unfitted estimator, a function `fit(X, y)`, `fit(X, y, sample_weight)` or
+    It takes `profile` and the other keywords of `survey`.
+    `estimator` is an unfitted estimator, a function `fit(X, y)`, `fit(X, y, sample_weight)` or
     `fit(data)`, or a `Command`. A function may return anything that `audit` takes, or anything
     with `predict`. Raises `Counterexample` for a fault, with any more in `.others`, and
     `Inconclusive` if the learner could not be examined.
@@ -178,7 +181,7 @@ def check_learner(learner: Any, profile: Profile | str | None = None, **how: Any
     ('classification', 'regression')
     """
     __tracebackhide__ = True
-    result = survey(learner, profile, **how)
+    result = survey(estimator, max_examples, seed, **how)
     _conclude(result.counterexamples, result.inconclusive)
     return result
 

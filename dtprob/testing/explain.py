@@ -46,7 +46,8 @@ def _script(failure: Failure, examine: Examiner, found: str, expected: str) -> s
         "options": options,
         "strict": examine.strict,
     }
-    keywords = [f"{name}={program.expression(x)}" for name, x in settings.items() if x]
+    check = Program()  # its imports stay inside the `if`, so that the rest runs without dtprob
+    keywords = [f"{name}={check.expression(x)}" for name, x in settings.items() if x]
     find_spec = program.expression(importlib.util.find_spec)
     lines = [
         f"X = {table.rows!r}",
@@ -56,7 +57,7 @@ def _script(failure: Failure, examine: Examiner, found: str, expected: str) -> s
         indent("\n".join(remarks), "# "),
         "",
         f'if {find_spec}("dtprob"):  # then fail for as long as the fault is there',
-        "    from dtprob.testing import check_table",
+        indent(f"from dtprob.testing import check_table\n{check.preamble()}".strip(), "    "),
         "",
         f"    check_table({', '.join(['learner, X, y, weights', *keywords])})",
     ]

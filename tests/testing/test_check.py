@@ -10,7 +10,7 @@ import pytest
 
 import dtprob
 from dtprob import DataError
-from dtprob.oracle import CART, to_neutral
+from dtprob.oracle import CART, SKLEARN, to_neutral
 from dtprob.testing import Counterexample, Inconclusive, check_learner, check_table, survey
 from tests.support import ROOT
 from tests.testing.planted import CORRECT, PLANTED, SQUARES, Cart
@@ -19,9 +19,9 @@ from tests.testing.scripts import run_script
 QUICK = {"max_examples": 60}
 
 
-def failure(learner, *args, **how):
+def failure(learner, **how):
     with pytest.raises(Counterexample) as caught:
-        check_learner(learner, *args, **how)
+        check_learner(learner, **how)
     return caught.value
 
 
@@ -210,14 +210,16 @@ def test_tables_grow_until_a_learner_with_high_limits_splits():
 def test_a_profile_chooses_the_inputs():
     accepts = attrs.evolve(CART.accepts, missing=False, weights=False)
     result = check_learner(
-        Cart("missing rows dropped"), attrs.evolve(CART, accepts=accepts), **QUICK
+        Cart("missing rows dropped"), profile=attrs.evolve(CART, accepts=accepts), **QUICK
     )
     assert "weights_as_repeats" not in result.examined
     assert "not given: missing, weights, zero_weights" in str(result)
 
 
 def test_a_profile_chooses_the_rules():
-    assert check_learner(Cart("stop at zero gain"), attrs.evolve(CART, zero_gain_splits=False)).ok
+    assert check_learner(
+        Cart("stop at zero gain"), profile=attrs.evolve(CART, zero_gain_splits=False)
+    ).ok
 
 
 def test_a_refused_input_is_left_out_unless_it_is_asked_for():
@@ -273,6 +275,17 @@ def test_the_script_stands_alone_and_shows_the_fault(learner, tmp_path):
     found = failure(learner, **QUICK)
     done = run_script(found.script, tmp_path)
     assert done.returncode == 1 and found.found in done.stderr
+
+
+def test_the_script_keeps_a_derived_profile_and_needs_no_dtprob_to_run(tmp_path):
+    tree = pytest.importorskip("sklearn.tree")
+    profile = attrs.evolve(SKLEARN, name="no merging", merge_within=0)
+    how = {"options": {"max_depth": 2}, "numbers": ["tiny"], "inputs": ["numbers"], **QUICK}
+    found = failure(tree.DecisionTreeClassifier(max_depth=2), profile=profile, **how)
+    assert found.expected in run_script(found.script, tmp_path).stderr
+    without = "import sys\nsys.modules['dtprob'] = None\n" + found.script
+    done = run_script(without, tmp_path)
+    assert done.returncode == 0 and done.stdout.startswith("[")
 
 
 def test_the_script_passes_once_the_bug_is_gone(tmp_path):
