@@ -38,7 +38,8 @@ def answers(table: Table, question: Question, index: Index) -> Index:
         raise DataError(f"the model has a threshold on {column.name!r}, which holds categories")
     high = _above(column, keys, threshold, question.operator in ("<", ">="))
     if table.profile.slack:  # the library's own subtraction decides, so it is done in doubles
-        high &= doubles(column)[index] - float(threshold) >= float(table.profile.slack)
+        with np.errstate(over="ignore"):
+            high &= doubles(column)[index] - float(threshold) >= float(table.profile.slack)
     routes = (high if question.operator[0] == "<" else ~high).astype(np.intp)
     if column.has_missing:
         routes[np.isnan(keys)] = OPEN
