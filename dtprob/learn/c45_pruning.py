@@ -7,10 +7,10 @@ from attrs import evolve, frozen
 
 from dtprob.exact import Rational
 from dtprob.learn.error_bound import Tally, no_worse, tally
-from dtprob.learn.recursion import Recursive, unwind
 from dtprob.model import Branch, C45Rules, Categories, Leaf, Node, Split
 from dtprob.model.nodes import fold, walk
 from dtprob.probability import sort_key
+from dtprob.recursion import Recursive, unwind
 from dtprob.search.sample import Sample
 
 

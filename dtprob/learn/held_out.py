@@ -7,10 +7,10 @@ from attrs import evolve
 from dtprob.data import Dataset
 from dtprob.exact import Rational
 from dtprob.learn.engines import training_rows
-from dtprob.learn.recursion import Recursive, unwind
 from dtprob.model import Branch, Leaf, Node, Pruned, Tree
 from dtprob.model.splits import EVERY_BRANCH, OTHERWISE
 from dtprob.probability import Value
+from dtprob.recursion import Recursive, unwind
 
 Example: TypeAlias = tuple[dict[str, Value | None], Value, Rational]
 """A row's tested features, its target and its weight."""

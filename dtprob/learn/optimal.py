@@ -11,8 +11,8 @@ from dtprob.errors import DataError, LimitError
 from dtprob.exact import Number, rational
 from dtprob.learn.engines import training_rows
 from dtprob.learn.grow import Progress
-from dtprob.learn.recursion import Recursive, unwind
 from dtprob.model import Branch, Feature, Node, OptimalRules, Tree
+from dtprob.recursion import Recursive, unwind
 from dtprob.search.criteria import ENTROPY, Loss
 from dtprob.search.row_sets import ClassWeights, FeatureSets, RowSet, Test, check_fits
 from dtprob.search.sample import Sample

@@ -66,10 +66,10 @@ def audit(
     notes: list[str] = []
     all_rulings, replays = [], []
     for k, fitted in enumerate(members):
-        options = _options(fitted, rules, data)
+        options = settled_options(fitted, rules, data)
         table = read(data, fitted, rules, str(options.criterion))
         fitted = evolve(fitted, unsupported=fitted.unsupported or _unaccepted(table))
-        judge, replay = _judge(table, options, fitted), Replay.of(table, fitted.nodes)
+        judge, replay = judge_for(table, options, fitted), Replay.of(table, fitted.nodes)
 
         def tell(done: float, k: int = k) -> None:
             if progress:
@@ -98,7 +98,8 @@ def _dataset(X: Any, y: Any, weights: Any) -> Dataset:
     return X
 
 
-def _options(fitted: Fitted, profile: Profile, data: Dataset) -> Options:
+def settled_options(fitted: Fitted, profile: Profile, data: Dataset) -> Options:
+    """The model's options over the profile's defaults, with a criterion if neither has one."""
     options = evolve(profile.defaults, **fitted.options)
     if options.criterion is None:
         # A leaf that predicts a number which is no row's target can only be a mean.
@@ -126,7 +127,8 @@ def _unaccepted(table: Table) -> str | None:
     return odd and f"the profile {table.profile.name!r} has no rules for {odd}"
 
 
-def _judge(table: Table, options: Options, fitted: Fitted) -> Judge:
+def judge_for(table: Table, options: Options, fitted: Fitted) -> Judge:
+    """The judge for the profile's family of splits."""
     family = BinaryJudge if table.profile.family == "cart" else MultiwayJudge
     return family(table, options, fitted)
 
@@ -192,7 +194,7 @@ def _with_second_reading(judge: Judge, replay: Replay, rulings: list[Ruling]) ->
     doubted = [i for i, r in enumerate(rulings) if r.is_fault and r.kind not in sure]
     if not doubted or (table := with_binary_targets(judge.table)) is None:
         return rulings
-    again = _judge(table, judge.options, judge.fitted)
+    again = judge_for(table, judge.options, judge.fitted)
     second = _growth(again, Replay.of(table, replay.nodes), lambda _: None, doubted)
     rulings = list(rulings)
     for i in doubted:

@@ -17,8 +17,8 @@ from dtprob.oracle.judge import Judge
 from dtprob.oracle.replay import divide
 from dtprob.oracle.rulings import OPTIMAL, FaultKind, Ruling, fault
 from dtprob.oracle.table import Rows
-from dtprob.oracle.unwinding import Steps
 from dtprob.probability import sort_key
+from dtprob.recursion import Recursive
 
 PRECISION = 256
 """Estimates of errors that agree to about this many bits count as equal."""
@@ -47,7 +47,7 @@ def errors(rows: Rows) -> Fraction:
     return Fraction(LOSS["error"](rows.counts), rows.scale) if len(rows) else Fraction(0)
 
 
-def collapsed(judge: Judge, node: Grown) -> Steps[tuple[Grown, Fraction]]:
+def collapsed(judge: Judge, node: Grown) -> Recursive[tuple[Grown, Fraction]]:
     """The tree without the subtrees that lower no errors, and its errors as it was grown."""
     children, grown = [], Fraction(0)
     for child in node.children:
@@ -83,7 +83,7 @@ def pessimistic(n: Fraction, wrong: Fraction, confidence: Rational) -> Any:
     return ball(n) * (2 * ball(rate) + k + root) / (2 + 2 * k)
 
 
-def pruned(judge: Judge, node: Grown) -> Steps[Grown]:
+def pruned(judge: Judge, node: Grown) -> Recursive[Grown]:
     """From the leaves up, the best of a leaf, the heaviest branch raised, and the subtree."""
     if not node.children:
         return node
@@ -112,7 +112,7 @@ def _no_worse(judge: Judge, simpler: Grown, other: Grown) -> bool:
         return not one - two > ball(profile.prune_slack + profile.slack)
 
 
-def _refilled(node: Grown, rows: Rows) -> Steps[Grown]:
+def _refilled(node: Grown, rows: Rows) -> Recursive[Grown]:
     """The same tests on more rows. A category that is new to a test gets a leaf."""
     question, below = node.question, list[Grown | None](node.children)
     if question is None:

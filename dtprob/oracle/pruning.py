@@ -20,6 +20,7 @@ from dtprob.oracle.rulings import (
     OPTIMAL,
     ROUNDED,
     FaultKind,
+    OutOfBudgetError,
     Ruling,
     Verdict,
     fault,
@@ -29,7 +30,7 @@ from dtprob.oracle.rulings import (
     worse,
 )
 from dtprob.oracle.table import Rows
-from dtprob.oracle.unwinding import OutOfBudgetError, Steps, run
+from dtprob.recursion import Recursive, unwind
 
 BUDGET = 50_000
 """The rows that may be searched below one leaf, once the first way to break ties has failed."""
@@ -67,7 +68,7 @@ class Pruner:
         """What one split saves, less the price of the leaves that it adds."""
         return self.cost(rows) - sum(map(self.cost, parts)) - self.alpha * (len(parts) - 1)
 
-    def least_profit(self, rows: Rows, depth: int, at: int | None) -> Steps[Loss]:
+    def least_profit(self, rows: Rows, depth: int, at: int | None) -> Recursive[Loss]:
         """Over the legal growths, the least profit of the best subtree. `at` is in `grown`."""
         key = rows.index.tobytes(), depth
         if key in self._known and rows.shared is None:
@@ -112,10 +113,10 @@ class Pruner:
         judge = self.judge
         self._known, self._budget, self._guessed = {}, None, False
         try:
-            profit = run(self.least_profit(rows, depth, at))
+            profit = unwind(self.least_profit(rows, depth, at))
             if profit > self.margin and self._guessed:
                 self._known, self._budget = {}, BUDGET
-                profit = run(self.least_profit(rows, depth, at))
+                profit = unwind(self.least_profit(rows, depth, at))
         except OutOfBudgetError as error:
             return unsupported(str(error))
         if judge.profile.prunes_at_zero and not self.alpha and not 0 < profit <= self.margin:

@@ -26,7 +26,7 @@ from dtprob.oracle.rulings import (
     worse,
 )
 from dtprob.oracle.table import Rows
-from dtprob.oracle.unwinding import Steps, run
+from dtprob.recursion import Recursive, unwind
 
 BUDGET = 5_000
 """Ways to break hidden ties are tried until their number times the table's rows reaches this."""
@@ -45,7 +45,7 @@ class _Grower:
     widths: list[int] = field(factory=list)
     done: float = 0
 
-    def grow(self, rows: Rows, depth: int, at: int | None) -> Steps[Grown]:
+    def grow(self, rows: Rows, depth: int, at: int | None) -> Recursive[Grown]:
         judge, ruling = self.judge, None
         hint = None if at is None else self.guide[at].question
         if hint is not None and len(rows):
@@ -80,9 +80,9 @@ class _Grower:
         judge = self.judge
         while True:
             self.widths = []
-            tree = run(self.grow(judge.table.root, 0, 0))
-            tree = run(collapsed(judge, tree))[0] if judge.profile.collapse else tree
-            yield run(pruned(judge, tree)) if judge.options.confidence else tree
+            tree = unwind(self.grow(judge.table.root, 0, 0))
+            tree = unwind(collapsed(judge, tree))[0] if judge.profile.collapse else tree
+            yield unwind(pruned(judge, tree)) if judge.options.confidence else tree
             while self.picks and self.picks[-1] + 1 == self.widths[len(self.picks) - 1]:
                 self.picks.pop()
             if not self.picks:

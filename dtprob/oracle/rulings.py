@@ -193,3 +193,7 @@ def split_text(table: Table, question: Question) -> str:
         return branch_text(table, question)
     name = quoted(table.columns[table.position(question.feature)].name)
     return f"{name} in {question.n_branches} branches"
+
+
+class OutOfBudgetError(Exception):
+    """A search through ties went on too long, so its node is `unsupported`."""

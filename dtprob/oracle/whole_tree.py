@@ -13,10 +13,18 @@ from dtprob.data import Kind
 from dtprob.oracle.impurity import Loss
 from dtprob.oracle.judge import Judge
 from dtprob.oracle.replay import Replay
-from dtprob.oracle.rulings import OPTIMAL, FaultKind, Ruling, fault, number_text, unsupported
+from dtprob.oracle.rulings import (
+    OPTIMAL,
+    FaultKind,
+    OutOfBudgetError,
+    Ruling,
+    fault,
+    number_text,
+    unsupported,
+)
 from dtprob.oracle.subsets import MAX_CATEGORIES
 from dtprob.oracle.table import Rows
-from dtprob.oracle.unwinding import OutOfBudgetError, Steps, run
+from dtprob.recursion import Recursive, unwind
 
 BUDGET = 2_000_000
 """The most splits that are tried."""
@@ -77,7 +85,7 @@ class _Search:
                     low |= group
                     yield from ((side, rows ^ side) for side in {low, low | lost})
 
-    def best(self, rows: int, levels: int) -> Steps[Loss]:
+    def best(self, rows: int, levels: int) -> Recursive[Loss]:
         if (rows, levels) not in self.known:
             least = self.leaf(rows)
             for parts in self.splits(rows) if levels > 0 else ():
@@ -107,7 +115,7 @@ def whole_tree_rulings(judge: Judge, replay: Replay) -> list[Ruling]:
 
     def best(rows: Rows, depth: int) -> Loss:
         levels = len(rows) if limit is None else min(limit - depth, len(rows))
-        return run(search.best(sum(1 << row for row in rows.index.tolist()), levels))
+        return unwind(search.best(sum(1 << row for row in rows.index.tolist()), levels))
 
     def ruling(i: int) -> Ruling:
         rows, depth, question = replay.rows[i], replay.depths[i], replay.nodes[i].question

@@ -10,16 +10,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from dtprob.data import Dataset
-from dtprob.learn.recursion import Recursive, unwind
 from dtprob.model.algorithms import STATISTIC
 from dtprob.oracle import Claim, Fitted, Profile, Question
-from dtprob.oracle.auditor import _judge, _options
+from dtprob.oracle.auditor import judge_for, settled_options
 from dtprob.oracle.claims import check_records
 from dtprob.oracle.judge import Judge
 from dtprob.oracle.replay import divide
 from dtprob.oracle.rulings import Ruling, Verdict, label_text, number_text
 from dtprob.oracle.table import Rows, read
 from dtprob.probability import Distribution
+from dtprob.recursion import Recursive, unwind
 
 
 def _alike(one: Any, other: Any) -> bool:
@@ -40,9 +40,9 @@ class Search:
 
     def __init__(self, data: Dataset, profile: Profile, options: dict[str, Any]) -> None:
         shell = Fitted(nodes=(), options=options)
-        settled = _options(shell, profile, data)
+        settled = settled_options(shell, profile, data)
         table = read(data, shell, profile, str(settled.criterion))
-        self._judge: Judge = _judge(table, settled, shell)
+        self._judge: Judge = judge_for(table, settled, shell)
         self.unsupported: str | None = None
         """Why a tree that was passed over might have been legal after all."""
 

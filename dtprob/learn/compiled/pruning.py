@@ -18,9 +18,9 @@ from dtprob.learn.compiled.problem import Problem
 from dtprob.learn.compiled.raising import Subtree
 from dtprob.learn.compiled.routing import Router
 from dtprob.learn.error_bound import no_worse
-from dtprob.learn.recursion import Recursive, unwind
 from dtprob.model import Branch, C45Rules, Categories, Leaf, Node, Split
 from dtprob.probability import Distribution
+from dtprob.recursion import Recursive, unwind
 from dtprob.search.compiled.arrays import Array
 from dtprob.search.compiled.encode import double
 from dtprob.search.sample import Sample
