@@ -9,6 +9,7 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.types import unliteral
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -33,7 +34,16 @@ _INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 
 def kernel(function: F) -> F:
     """A compiled function that only other compiled functions call."""
-    return cast(F, numba.njit(**_INNER)(function))
+    compiled = numba.njit(**_INNER)(function)
+    if ENABLED:  # Numba would compile it again for each constant that a caller passes
+        typed = compiled.get_call_template
+        compiled.get_call_template = lambda args, kws: typed(tuple(map(unliteral, args)), kws)
+    return cast(F, compiled)
+
+
+def inlined(function: F) -> F:
+    """A `kernel` near the top. Numba optimises everything again at each level of calls."""
+    return cast(F, numba.njit(inline="always", **_INNER)(function))
 
 
 def entry(function: F, variant: str = "") -> F:

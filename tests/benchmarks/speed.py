@@ -82,7 +82,7 @@ def classification():
 def million():
     X, y = classes(1_000_000)
     for criterion in "gini", "entropy":
-        ours, _ = timed(partial(fit, dtprob.cart, X, y, criterion), runs=3, enough=4)
+        ours, _ = timed(partial(fit, dtprob.cart, X, y, criterion), runs=3, enough=6)
         theirs, _ = timed(partial(DecisionTreeClassifier(criterion=criterion).fit, X, y), runs=1)
         growth = f"{ours / our_fit(criterion)[0]:.1f}x the time at 100,000"
         show(f"`cart`, {criterion}, 1,000,000 x 20", ours, SKLEARN, theirs, growth)
@@ -174,13 +174,11 @@ def start():
     command = [sys.executable, "-m", "dtprob", "fit", "weather"]
     run = partial(subprocess.run, command, check=True, capture_output=True)
     show("`dtprob fit weather`", timed(run)[0])
-    for name in "cart", "c45", "id3":
-        code = f"import dtprob; dtprob.{name}(dtprob.datasets.load('weather'), engine='compiled')"
-        with tempfile.TemporaryDirectory() as folder:
-            first, later = (
-                timed(partial(python, code, NUMBA_CACHE_DIR=folder), 1)[0] for _ in "12"
-            )
-        show(f"First compiled `{name}`, which compiles", first, remark=f"{later:.1f} s once cached")
+    code = "import dtprob; dtprob.cart(dtprob.datasets.load('weather'), engine='compiled')"
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(python, code, NUMBA_CACHE_DIR=folder)
+        first, later = timed(run, runs=1)[0], timed(run, runs=1)[0]
+    show("First compiled `cart`, which compiles", first, remark=f"{later:.1f} s once cached")
 
 
 GROUPS = classification, million, memory, regression, letters, audit, predict, hard, start

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dtprob.jit import kernel
+from dtprob.jit import inlined, kernel
 from dtprob.search.compiled.arrays import (
     CLOSE,
     LEAF,
@@ -57,7 +57,7 @@ class C45Limits(NamedTuple):
     fractional_missing: bool
 
 
-@kernel
+@inlined
 def choose_c45(table: Table, s: Scratch, node: Node, limits: C45Limits) -> Choice:
     """The compiled twin of `C45Search.choose`."""
     by_target = table.order[-1, node.start : node.end]

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from dtprob.jit import kernel
+from dtprob.jit import inlined, kernel
 from dtprob.search.compiled.arrays import (
     CLOSE,
     LEAF,
@@ -37,7 +37,7 @@ class CARTLimits(NamedTuple):
     min_gain: float
 
 
-@kernel
+@inlined
 def choose_cart(table: Table, s: Scratch, node: Node, limits: CARTLimits) -> Choice:
     """The compiled twin of `dtprob.search.cart.choose_cart`."""
     by_target = table.order[-1, node.start : node.end]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dtprob.data import Dataset
-from dtprob.jit import kernel
+from dtprob.jit import inlined
 from dtprob.model import CARTRules, ID3Rules
 from dtprob.search.c45 import MAX_SCALED_MINIMUM, C45Search
 from dtprob.search.compiled.arrays import OPEN, Choice, Scratch, Table, undivided
@@ -55,7 +55,7 @@ def limits_of(search: ID3Rules | C45Search | CARTRules, data: Dataset, table: Ta
     return Limits(c45=c45)
 
 
-@kernel
+@inlined
 def choose(
     table: Table,
     s: Scratch,

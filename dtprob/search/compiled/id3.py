@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dtprob.jit import kernel
+from dtprob.jit import inlined
 from dtprob.search.compiled.arrays import (
     CLOSE,
     LEAF,
@@ -26,7 +26,7 @@ class ID3Limits(NamedTuple):
     min_gain: float
 
 
-@kernel
+@inlined
 def choose_id3(table: Table, s: Scratch, node: Node, limits: ID3Limits) -> Choice:
     """The compiled twin of `dtprob.search.id3.choose_id3`."""
     enough = False  # whether any feature may reach `min_gain`
