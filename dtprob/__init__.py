@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 from dtprob import datasets
 from dtprob.data import Dataset, Kind
-from dtprob.data.files import read_table
 from dtprob.errors import DataError, DtprobError, LimitError, PrecisionError, UndefinedError
 from dtprob.exact import Bits, Quotient, log2
 from dtprob.formats.json import from_json, to_json
@@ -48,6 +47,7 @@ from dtprob.model import (
 from dtprob.probability import Distribution
 
 if TYPE_CHECKING:
+    from dtprob.data.files import read_table
     from dtprob.formats.dot import to_dot
     from dtprob.formats.picture import to_png, to_svg
     from dtprob.formats.plots import plot_cells, plot_impurity, plot_pruning_path
@@ -61,6 +61,7 @@ _LATER = {
     "plot_cells": "formats.plots",
     "plot_impurity": "formats.plots",
     "plot_pruning_path": "formats.plots",
+    "read_table": "data.files",
     "to_dot": "formats.dot",
     "to_png": "formats.picture",
     "to_sql": "formats.sql",

@@ -99,6 +99,9 @@ def command(
     def cell(value: Value) -> str:
         return as_text_cell(str(value)) if isinstance(value, (str, bool)) else number(value)
 
+    options["missing"] += tree.reading.missing
+    options["keep"] += tree.reading.keep
+    options["case"] = options["case"] or tree.reading.case
     features = [feature for feature in tree.features if feature.name in tree.tested]
     columns = load_columns(table, features, [f.name for f in tree.features], **options)
     columns = [_in_trained_case(c, tree, options["case"], table) for c in columns]

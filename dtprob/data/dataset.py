@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from dtprob.data.arrays import Raw, check_names, one_column, split_table
 from dtprob.data.cells import place, to_column
@@ -19,6 +21,15 @@ from dtprob.probability import Distribution, Value
 
 MAX_NUMERIC_CLASSES = 20
 """A target of whole numbers with at most this many distinct values is taken for classes."""
+
+
+@frozen
+class Reading:
+    """The options that said what a file's cells mean. A file to predict must be read alike."""
+
+    missing: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    case: str | None = None
 
 
 @frozen(repr=False)
@@ -36,6 +47,7 @@ class Dataset:
     target: Column
     weight_column: Column | None = None
     n_unlabelled: int = 0
+    reading: Reading = field(default=Reading(), eq=False)
 
     @staticmethod
     def from_arrays(
@@ -61,13 +73,10 @@ class Dataset:
             cells = raw.cells.copy() if shared else raw.cells  # type: ignore[union-attr]
             return to_column(name, cells, raw.categorical or name in chosen)
 
-        return Dataset.from_columns(
-            [own(name, raw) for name, raw in zip(names, raws, strict=True)],
-            own(target_name, target),
-            None
-            if weights is None
-            else own("weights", Raw(None, one_column(weights, "weights").cells)),
-        )
+        features = [own(name, raw) for name, raw in zip(names, raws, strict=True)]
+        if weights is not None:
+            weights = own("weights", Raw(None, one_column(weights, "weights").cells))
+        return Dataset.from_columns(features, own(target_name, target), weights)
 
     @staticmethod
     def from_columns(
@@ -101,7 +110,7 @@ class Dataset:
             f"target {self.target.name!r}>"
         )
 
-    @property
+    @cached_property
     def names(self) -> tuple[str, ...]:
         """The names of the features."""
         return tuple(column.name for column in self.features)
@@ -126,7 +135,12 @@ class Dataset:
 
     def column(self, name: str | int) -> Column:
         """The feature with this name or position."""
-        return self.features[self.names.index(_name_of(name, self.names))]
+        known = isinstance(name, str) and name in self._by_name
+        return self._by_name[str(name) if known else _name_of(name, self.names)]
+
+    @cached_property
+    def _by_name(self) -> dict[str, Column]:
+        return dict(zip(self.names, self.features, strict=True))
 
     def take(self, rows: Rows | Iterable[int]) -> Dataset:
         """The table of just these rows, in this order."""
@@ -183,7 +197,8 @@ def _name_of(choice: str | int, names: Sequence[str]) -> str:
 
 
 def _resolve(choices: Iterable[str | int], names: Sequence[str], target: str) -> set[str]:
-    listed = [choices] if isinstance(choices, (str, int)) else list(choices)
+    single = isinstance(choices, (str, Integral))
+    listed: list[Any] = [choices] if single else [] if choices is None else list(choices)
     if any(isinstance(choice, (bool, np.bool_)) for choice in listed):
         raise DataError("categorical takes column names or numbers, not booleans")
     return {target if choice == target else _name_of(choice, names) for choice in listed}
@@ -199,3 +214,13 @@ def _check_weights(weights: Column, rows: Rows) -> None:
         raise DataError(f"{place(weights.name, rows[keys.argmin()])}: the weight is negative")
     if weights.number(float(keys.max())) == 0:
         raise DataError(f"column {weights.name!r}: every row has weight 0")
+
+
+def training_rows(data: Dataset) -> Dataset:
+    """The rows that count, of what must be a `Dataset`."""
+    if not isinstance(data, Dataset):
+        raise DataError(
+            f"expected a Dataset, not {type(data).__name__}; "
+            "make one with Dataset.from_arrays(X, y) or read_table(path)"
+        )
+    return data.without_zero_weights()

@@ -11,7 +11,6 @@
 from pathlib import Path
 
 from dtprob.data import Dataset
-from dtprob.data.files import read_table
 from dtprob.errors import unknown
 
 NAMES = ("animals", "fish", "loan", "weather")
@@ -30,4 +29,6 @@ def load(name: str) -> Dataset:
     >>> load("weather")
     <Dataset of 14 rows, 4 features, target 'play'>
     """
+    from dtprob.data.files import read_table  # the reader is a tenth of the time to import dtprob
+
     return read_table(path(name))

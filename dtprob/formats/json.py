@@ -12,6 +12,7 @@ from attrs import asdict, fields_dict
 
 from dtprob.data import Kind
 from dtprob.data.arrays import check_names
+from dtprob.data.dataset import Reading
 from dtprob.errors import DataError
 from dtprob.exact import Bits, Quotient, Rational, rational, rational_text
 from dtprob.model import (
@@ -63,6 +64,7 @@ def to_json(tree: Tree) -> str:
         "algorithm": {"name": tree.algorithm.name, **_settings_record(tree.algorithm)},
         "pruning": [_settings_record(pruned) for pruned in tree.pruning],
         "approximations": sorted(tree.approximations),
+        "reading": asdict(tree.reading),
     }
     top = "".join(f' "{k}": {json.dumps(v, ensure_ascii=False)},\n' for k, v in head.items())
     return "{\n" + top + ' "nodes": [\n  ' + ",\n  ".join(lines) + "\n ]\n}\n"
@@ -118,8 +120,10 @@ def from_json(text: str | bytes) -> Tree:
         with _at("pruning"):
             pruning = tuple(_settings(Pruned, step) for step in _of(list, document["pruning"]))
         approximations = frozenset(map(Approximation, _of(list, document["approximations"])))
+        with _at("reading"):
+            reading = _reading(_of(dict, document["reading"]))
     root = _root(records, {feature.name: feature for feature in features}, algorithm)
-    return Tree(root, features, target, algorithm, pruning, approximations)
+    return Tree(root, features, target, algorithm, pruning, approximations, reading)
 
 
 @contextmanager
@@ -171,6 +175,12 @@ def _settings(kind: type[Any], record: Any) -> Any:
 def _feature(record: Any) -> Feature:
     name, kind = _of(str, _of(dict, record)["name"]), Kind(record["kind"])
     return Feature(name, kind, _of(bool, record["has_missing"]))
+
+
+def _reading(record: dict[str, Any]) -> Reading:
+    missing, keep = (tuple(_of(str, x) for x in _of(list, record[k])) for k in ("missing", "keep"))
+    _require(record["case"] in (None, "keep", "lower"), "case is not known")
+    return Reading(missing, keep, record["case"])
 
 
 def _leaf(record: dict[str, Any], numeric: bool) -> Leaf:

@@ -10,9 +10,9 @@ from typing import TypeAlias
 from attrs import frozen
 
 from dtprob.data import Dataset
+from dtprob.data.dataset import training_rows
 from dtprob.errors import unknown
 from dtprob.exact import Bits, Rational
-from dtprob.learn.engines import training_rows
 from dtprob.learn.grow import Progress
 from dtprob.learn.held_out import examples, row_error
 from dtprob.learn.pruning import Step, pruning_path, weakest_links

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from dtprob.data import Dataset, Kind
+from dtprob.data.dataset import training_rows
 from dtprob.errors import DataError
 from dtprob.exact import Number, rational
-from dtprob.learn.engines import training_rows
 from dtprob.learn.learners import default_criterion
 from dtprob.model import CARTRules, Threshold
 from dtprob.search.candidate import Candidate, greatest, least

@@ -3,23 +3,14 @@
 from contextlib import suppress
 
 from dtprob.data import Dataset
-from dtprob.errors import DataError, unknown
+from dtprob.data.dataset import training_rows
+from dtprob.errors import unknown
 from dtprob.learn.grow import Progress
 from dtprob.learn.patience import OutOfPatience, on_the_clock
 from dtprob.learn.plain import Greedy, fit_plain
-from dtprob.model import Approximation, Feature, Node, Tree
+from dtprob.model import Approximation, Node, Tree
 
 ENGINES = ("auto", "plain", "compiled")
-
-
-def training_rows(data: Dataset) -> Dataset:
-    """The rows that a learner sees."""
-    if not isinstance(data, Dataset):
-        raise DataError(
-            f"expected a Dataset, not {type(data).__name__}; "
-            "make one with Dataset.from_arrays(X, y) or read_table(path)"
-        )
-    return data.without_zero_weights()
 
 
 def fit(
@@ -30,8 +21,7 @@ def fit(
         raise unknown("engine", engine, ENGINES)
     data = training_rows(data)
     root, approximations = _by_engine(data, rules, engine, progress)
-    features = tuple(map(Feature.of, data.features))
-    return Tree(root, features, data.target.name, rules, approximations=approximations)
+    return Tree.fitted(root, data, rules, approximations)
 
 
 def _by_engine(

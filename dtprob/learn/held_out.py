@@ -5,8 +5,8 @@ from typing import TypeAlias, cast
 from attrs import evolve
 
 from dtprob.data import Dataset
+from dtprob.data.dataset import training_rows
 from dtprob.exact import Rational
-from dtprob.learn.engines import training_rows
 from dtprob.model import Branch, Leaf, Node, Pruned, Tree
 from dtprob.model.splits import EVERY_BRANCH, OTHERWISE
 from dtprob.probability import Value

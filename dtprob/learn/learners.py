@@ -9,9 +9,10 @@ from typing import Any
 from attrs import fields_dict
 
 from dtprob.data import Dataset
+from dtprob.data.dataset import training_rows
 from dtprob.errors import unknown
 from dtprob.exact import Number, rational
-from dtprob.learn.engines import fit, training_rows
+from dtprob.learn.engines import fit
 from dtprob.learn.grow import Progress
 from dtprob.model import C45Rules, CARTRules, ID3Rules, Tree
 from dtprob.model.algorithms import Exact, non_negative

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from attrs import define, field
 
 from dtprob.data import Dataset
+from dtprob.data.dataset import training_rows
 from dtprob.errors import DataError, LimitError
 from dtprob.exact import Number, rational
-from dtprob.learn.engines import training_rows
 from dtprob.learn.grow import Progress
-from dtprob.model import Branch, Feature, Node, OptimalRules, Tree
+from dtprob.model import Branch, Node, OptimalRules, Tree
 from dtprob.recursion import Recursive, unwind
 from dtprob.search.criteria import ENTROPY, Loss
 from dtprob.search.row_sets import ClassWeights, FeatureSets, RowSet, Test, check_fits
@@ -146,5 +146,4 @@ def optimal(
     )
     rows = (1 << len(data)) - 1
     plan = search.leaf(rows) if max_depth == 0 else unwind(search.best(rows, rules.max_depth))
-    features = tuple(map(Feature.of, data.features))
-    return Tree(unwind(_build(plan, sample)), features, data.target.name, rules)
+    return Tree.fitted(unwind(_build(plan, sample)), data, rules)

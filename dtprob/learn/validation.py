@@ -10,8 +10,8 @@ import numpy as np
 from attrs import frozen
 
 from dtprob.data import Dataset
+from dtprob.data.dataset import training_rows
 from dtprob.errors import DataError
-from dtprob.learn.engines import training_rows
 from dtprob.learn.grow import Progress
 from dtprob.learn.held_out import row_error
 from dtprob.model import Tree

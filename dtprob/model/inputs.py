@@ -97,26 +97,34 @@ def _meaning(value: Value) -> Value:
     return {"true": True, "false": False}.get(value.lower(), value) if number is None else number
 
 
+def _is_respelling(value: Value, known: Value) -> bool:
+    """Whether two values of one meaning are one category. As codes, "07" and "7" are not."""
+    across_types = isinstance(value, str) != isinstance(known, str)
+    return across_types or isinstance(_meaning(known), bool) or value == f"{known}.0"
+
+
 def respelled(column: Column, known: Collection[Value]) -> Column:
     """The column with each value as it is spelled among the `known` categories.
 
-    One table gives the text "TRUE" or "1" from a file, and True or 1 from a data frame. Taking
-    those for categories never seen would give wrong predictions without a sound.
+    One table gives "TRUE" or "1" from a spreadsheet, True or 1 from a data frame, and "True" or
+    "1.0" once that is saved. Taking those for new categories would give wrong predictions silently.
     """
-    values = [column.value(key) for key in column.distinct.tolist()]
-    known_sorts = {isinstance(value, str) for value in known}
-    if {isinstance(value, str) for value in values} <= known_sorts:
-        return column
+    values = (column.value(key) for key in column.distinct.tolist())
+    unknown = [value for value in values if value not in known]
     spellings: dict[Value, list[Value]] = {}
-    for value in known:
+    for value in known if unknown else ():
         spellings.setdefault(_meaning(value), []).append(value)
-    cells = column.values()
     better: dict[Value | None, Value] = {}
-    for value in values:
-        found = [] if isinstance(value, str) in known_sorts else spellings.get(_meaning(value), [])
+    for value in unknown:
+        found = [
+            other for other in spellings.get(_meaning(value), []) if _is_respelling(value, other)
+        ]
         if len(found) > 1:
             one, other = sorted(map(repr, found))[:2]
-            where = place(column.name, cells.index(value))
+            where = place(column.name, column.values().index(value))
             raise DataError(f"{where}: {value!r} could be the category {one} or {other}")
-        better[value] = found[0] if found else value
-    return Column.of(column.name, column.kind, [better.get(cell) for cell in cells])
+        if found:
+            better[value] = found[0]
+    if not better:
+        return column
+    return Column.of(column.name, column.kind, [better.get(x, x) for x in column.values()])

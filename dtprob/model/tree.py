@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from attrs import field, frozen
 
 from dtprob.data import Column, Dataset
+from dtprob.data.dataset import Reading, training_rows
 from dtprob.errors import DataError
 from dtprob.exact import Bits, log2
 from dtprob.model.algorithms import STATISTIC, Algorithm, CARTRules, Pruned
@@ -44,7 +45,7 @@ class Tree:
     """A conditional distribution P(Y | X) over the cells of a partition.
 
     Two trees are equal when their nodes, features, target and `statistic` are. How they came to
-    be (`algorithm`, `pruning`, `approximations`) is kept and saved, but not compared.
+    be (`algorithm`, `pruning`, `approximations`, `reading`) is saved, but not compared.
 
     >>> import dtprob
     >>> tree = dtprob.id3(dtprob.datasets.load("fish"))
@@ -58,6 +59,16 @@ class Tree:
     algorithm: Algorithm = field(default=CARTRules(), eq=lambda rules: STATISTIC[rules.criterion])
     pruning: tuple[Pruned, ...] = field(default=(), eq=False)
     approximations: frozenset[Approximation] = field(default=frozenset(), eq=False)
+    reading: Reading = field(default=Reading(), eq=False)
+
+    @staticmethod
+    def fitted(
+        root: Node, data: Dataset, rules: Algorithm, approximations: Iterable[Approximation] = ()
+    ) -> Tree:
+        """The tree with this root, described by the table that it was grown from."""
+        features = tuple(map(Feature.of, data.features))
+        made = frozenset(approximations)
+        return Tree(root, features, data.target.name, rules, (), made, data.reading)
 
     def __repr__(self) -> str:
         return (
@@ -138,7 +149,7 @@ class Tree:
     def targets(self, data: Dataset) -> list[Value]:
         """The targets of `data` in the tree's own terms."""
         if self.is_classifier:
-            column = respelled(data.target, self.root.distribution.outcomes)
+            column = respelled(data.target, set(self.root.distribution))
             return [value for value in column.values() if value is not None]
         if isinstance(data.target.value(float(data.target.keys.max())), str):
             raise DataError(f"column {data.target.name!r}: the tree predicts numbers, not text")
@@ -172,7 +183,7 @@ class Tree:
 
     def log_likelihood(self, data: Dataset) -> Bits | float:
         """The sum of weight x log2 P(y | x) over the rows; `-math.inf` if one has no chance."""
-        data = data.without_zero_weights()
+        data = training_rows(data)
         chances = [d[y] for d, y in zip(self.predict_proba(data), self.targets(data), strict=True)]
         if not all(chances):
             return -math.inf

@@ -129,7 +129,7 @@ def test_predict_does_not_take_another_letter_case_for_a_new_category():
     text = "outlook,humidity,windy\nSunny,high,false\nrainy,high,true\n"
     assert "'Sunny' where the model has 'sunny'" in run("predict m.json -", text, 2).stderr
     assert run("predict m.json - --case lower", text).stdout == "play\nno\nno\n"
-    assert run("predict m.json - --case keep", text).stdout == "play\nyes\nyes\n"
+    assert run("predict m.json - --case keep", text).stdout == "play\nyes\nno\n"
     assert run("predict m.json -", text.lower()).stdout == "play\nno\nno\n"
 
 
@@ -250,3 +250,9 @@ def test_help_and_version():
 def test_a_crash_does_not_read_as_a_fault_found(monkeypatch):
     monkeypatch.setattr(dtprob, "c45", None)
     assert run("fit weather", status=70).stderr.startswith("Error: dtprob itself failed")
+
+
+def test_predict_reads_cells_as_fit_was_told_to():
+    text = "region,size,y\nNA,1,a\nEU,1,b\nEU,9,c\nEU,9,c\nEU,-999,c\n"
+    run("fit - --algorithm cart --keep NA --missing -999 -o m.json", text)
+    assert run("predict m.json -", text).stdout.split() == ["y", "a", "b", "c", "c", "c"]

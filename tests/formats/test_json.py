@@ -65,6 +65,7 @@ def test_a_model_saved_in_format_1_opens():
     assert (tree.algorithm.min_leaf, tree.algorithm.max_depth) == (F(1, 2), 3)
     assert tree.pruning[0].alpha == dtprob.log2(3) / 100
     assert tree.approximations == {"candidate_subsets"}
+    assert astuple(tree.reading) == (("-999",), ("NA",), "lower")
 
 
 def changed(*path, to):

@@ -48,6 +48,8 @@ def test_text_for_a_number_is_refused_with_its_place():
         (["FALSE", "TRUE"], [False, True]),
         ([False, True], ["false", "True"]),
         (["1", "2"], [1, 2.0]),
+        (["FALSE", "TRUE"], ["False", "1"]),
+        (["0+", "1"], ["0+", "1.0"]),
     ],
 )
 def test_a_category_is_known_however_its_source_spells_it(trained, given):
@@ -72,3 +74,7 @@ def test_dates():
 def test_numbered_frame_columns_are_matched_by_their_numbers():
     frame = pytest.importorskip("pandas").DataFrame([[0, 1], [1, 0]])
     assert cart(dtprob.Dataset.from_arrays(frame, ["a", "b"])).predict(frame[[1, 0]]) == ["a", "b"]
+
+
+def test_a_code_with_a_leading_zero_is_another_category():
+    assert cart(table("aab", x=["6", "6", "7"])).predict({"x": ["07", "7"]}) == ["a", "b"]

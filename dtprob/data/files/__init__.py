@@ -15,7 +15,7 @@ import numpy as np
 from attrs import evolve, fields_dict
 
 from dtprob.data.column import Column, Kind, Rows
-from dtprob.data.dataset import Dataset
+from dtprob.data.dataset import Dataset, Reading
 from dtprob.data.files.arff import is_arff, read_arff
 from dtprob.data.files.decoding import decode
 from dtprob.data.files.delimited import read_delimited
@@ -83,7 +83,8 @@ def read_table(
         w = None if weights is None else reader.column(sources[weights], Kind.NUMERIC)
         if w is not None:
             _check_weights(w, y, grid.rows)
-        return Dataset.from_columns(list(columns.values()), y, w)
+        data = Dataset.from_columns(list(columns.values()), y, w)
+        return evolve(data, reading=Reading(how.missing, how.keep, how.case))
 
 
 def read_columns(

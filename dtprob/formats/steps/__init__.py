@@ -1,10 +1,10 @@
 """Worked solutions: how a tree follows from its table, node by node, as a textbook shows it."""
 
 from dtprob.data import Dataset
+from dtprob.data.dataset import training_rows
 from dtprob.errors import unknown
 from dtprob.formats.steps.solution import solution
 from dtprob.formats.steps.writers import WRITERS
-from dtprob.learn.engines import training_rows
 from dtprob.model import Tree
 
 
