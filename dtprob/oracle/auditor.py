@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
+from numbers import Number
 from typing import Any, TypeAlias
 
+import numpy as np
 from attrs import evolve
 
 from dtprob.data import Dataset
+from dtprob.data.arrays import one_column
 from dtprob.errors import DataError, unknown
 from dtprob.oracle.adapters import adapt
 from dtprob.oracle.best_first import best_first_and_pruned, best_first_rulings
@@ -22,7 +25,7 @@ from dtprob.oracle.pruning import pruned_rulings
 from dtprob.oracle.regrowth import regrown_rulings
 from dtprob.oracle.replay import Replay
 from dtprob.oracle.report import Report
-from dtprob.oracle.rulings import OPTIMAL, FaultKind, Ruling, Verdict, unsupported, worse
+from dtprob.oracle.rulings import OPTIMAL, FaultKind, Ruling, Verdict, fault, unsupported, worse
 from dtprob.oracle.table import Table, read, with_binary_targets
 from dtprob.oracle.whole_tree import whole_tree_rulings
 
@@ -92,10 +95,22 @@ def _dataset(X: Any, y: Any, weights: Any) -> Dataset:
     if not isinstance(X, Dataset):
         if y is None:
             raise DataError("audit needs the training targets: pass X and y, or a Dataset")
-        return Dataset.from_arrays(X, y, weights)
+        return Dataset.from_arrays(X, y, _row_weights(weights, y))
     if y is not None or weights is not None:
         raise DataError("a Dataset already has its target and weights, so pass neither")
     return X
+
+
+def _row_weights(weights: Any, y: Any) -> Any:
+    """As `sample_weight`, scikit-learn also takes one number for all rows, or a boolean mask."""
+    if weights is None:
+        return None
+    if isinstance(weights, (Number, np.bool_)):
+        weights = [weights] * len(one_column(y, "y").cells)
+    cells = one_column(weights, "weights").cells
+    if all(isinstance(w, (bool, np.bool_)) for w in cells):
+        return np.array(cells, float)
+    return weights
 
 
 def settled_options(fitted: Fitted, profile: Profile, data: Dataset) -> Options:
@@ -153,6 +168,9 @@ def _audit_tree(
     rulings = list(map(worse, rulings, records))
     for leaf, ruling in check_predictions(judge, replay).items():
         rulings[leaf] = worse(rulings[leaf], ruling)
+    for seen in judge.fitted.discrepancies:
+        ruling = fault(seen.kind, seen.found, seen.expected, None)
+        rulings[seen.node] = worse(rulings[seen.node], ruling)
     return rulings
 
 

@@ -12,6 +12,7 @@ from dtprob.probability import Value
 
 if TYPE_CHECKING:
     from dtprob.oracle.profiles import Profile
+    from dtprob.oracle.rulings import FaultKind
 
 Amount: TypeAlias = float | Rational
 Label: TypeAlias = float | Value
@@ -89,6 +90,16 @@ class Claim:
     probabilities: Mapping[Label, Amount] | None = None
 
 
+@frozen
+class Discrepancy:
+    """A fault that an adapter saw in the library's model, and that the nodes do not show."""
+
+    node: int
+    kind: FaultKind
+    found: str
+    expected: str
+
+
 @frozen(kw_only=True, repr=False)
 class Fitted:
     """A tree from any library. Node 0 is the root.
@@ -114,6 +125,8 @@ class Fitted:
     """Whether the library left out the rows in which every feature is missing."""
     predictions: Sequence[Label | None] | None = None
     """What the library's own predict gives for each training row."""
+    discrepancies: tuple[Discrepancy, ...] = ()
+    """Those of a whole forest are at the root of its first tree."""
     grown: tuple[Claim, ...] | None = None
     """The tree before pruning. It is not trusted: it only tells which legal tie was taken."""
     unsupported: str | None = None

@@ -25,6 +25,8 @@ from dtprob.probability import Value, as_value
 Index: TypeAlias = NDArray[np.intp]
 Finder: TypeAlias = Callable[[Label | None], int | None]
 
+_TRUTHS = {"true": True, "false": False}
+
 
 class WrongDataError(DataError):
     """The table is plainly not the one that the model was trained on."""
@@ -197,7 +199,9 @@ def read(data: Dataset, fitted: Fitted, profile: Profile, criterion: str) -> Tab
         return grouped.get(positions[name], column.kind is Kind.CATEGORICAL)
 
     columns = tuple(_as_kind(c, is_categorical(name, c)) for name, c in named.items())
-    outcomes, numeric = _distinct(data.target), criterion in DEGREE
+    numeric = criterion in DEGREE
+    target = _truths_as_numbers(data.target) if numeric else data.target
+    outcomes = _distinct(target)
     if numeric and isinstance(outcomes[-1], str):
         raise WrongDataError(f"the model predicts numbers, but the target has {outcomes[-1]!r}")
     weights = data.weight_column
@@ -211,9 +215,9 @@ def read(data: Dataset, fitted: Fitted, profile: Profile, criterion: str) -> Tab
         columns,
         tuple(_cast(column, profile.precision) for column in columns),
         positions,
-        data.target,
+        target,
         outcomes,
-        *_integers(data.target, outcomes if numeric else range(len(outcomes))),
+        *_integers(target, outcomes if numeric else range(len(outcomes))),
         *(_integers(weights, _distinct(weights)) if weights else (np.ones(len(data), int), 1)),
         numeric,
         fitted.drops_blank_rows,
@@ -243,7 +247,20 @@ def _features(data: Dataset, fitted: Fitted) -> dict[str, Column]:
     return dict(zip(names, data.features, strict=True)) if isinstance(names, tuple) else given
 
 
+def _truths_as_numbers(column: Column) -> Column:
+    """Where a library wants numbers it takes true for 1, which a file spells TRUE or True."""
+    if column.kind is not Kind.CATEGORICAL:
+        return column
+    truths = {x: _TRUTHS.get(str(x).lower()) for x in _distinct(column)}
+    if None in truths.values():
+        return column
+    numbers = [None if x is None else int(truths[x] or 0) for x in column.values()]
+    return Column.of(column.name, Kind.NUMERIC, numbers)
+
+
 def _as_kind(column: Column, categorical: bool) -> Column:
+    if not categorical:
+        column = _truths_as_numbers(column)
     if categorical == (column.kind is Kind.CATEGORICAL):
         return column
     if categorical or column.levels is None:
@@ -300,7 +317,7 @@ def _finder(values: Sequence[Value]) -> Finder:
         if not isinstance(value, str) or len(value) > 400:
             return value
         number = parse_decimal(value)
-        truth = {"true": True, "false": False}.get(value.lower(), value)
+        truth = _TRUTHS.get(value.lower(), value)
         return truth if number is None else number
 
     exact = {value: i for i, value in enumerate(values)}

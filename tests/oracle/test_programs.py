@@ -7,7 +7,7 @@ import attrs
 import numpy as np
 import pytest
 
-from dtprob import DataError, Dataset
+from dtprob import DataError, Dataset, read_table
 from dtprob.exact import rational
 from dtprob.oracle import J48, ProgramError, audit, fit_rpart, fit_weka
 from dtprob.oracle.adapters.programs import RPART_EXPORTER, WEKA_EXPORTER, weka_jar
@@ -149,3 +149,25 @@ def test_failures_are_one_line(weka, monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(ProgramError, match="Rscript is not installed"):
         fit_rpart(data)
+
+
+@pytest.mark.parametrize(
+    ("frame", "formula"),
+    [
+        ("airquality[c(2:6, 1)]", "Ozone ~ ."),
+        ("with(mtcars, data.frame(am = am == 1, vs = c(NA, vs[-1] == 1), mpg))", "mpg ~ ."),
+        ("with(mtcars, data.frame(wt, hp, am = am == 1))", "am ~ ."),
+    ],
+    ids=["rows with no target", "logical features", "a logical target"],
+)
+def test_rpart_on_a_table_that_r_wrote(r, tmp_path, frame, formula):
+    script = f"""
+        source({json.dumps(str(RPART_EXPORTER))})
+        d <- {frame}
+        grow <- function(...) rpart::rpart({formula}, d, minsplit = 10, ...)
+        writeLines(dtprob_rpart_json(grow(), d, grow(cp = -1)), "tree.json")
+        write.csv(d, "table.csv", row.names = FALSE)
+    """
+    subprocess.run([r, "-"], input=script, cwd=tmp_path, text=True, check=True)
+    report = audit(tmp_path / "tree.json", read_table(tmp_path / "table.csv"))
+    assert report.ok and len(report.findings) > 1, report

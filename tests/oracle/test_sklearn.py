@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dtprob import DataError, Dataset
-from dtprob.oracle import WrongDataError, audit
+from dtprob.oracle import WrongDataError, adapt, audit
 from tests.oracle import reference as ref
 from tests.oracle.cases import CLASS_TABLES, NUMBER_TABLES, column, kinds, reasons, sklearn_fit
 from tests.support import real_table
@@ -252,3 +252,81 @@ def test_what_is_not_a_fitted_tree_is_refused():
     ]:
         with pytest.raises(DataError, match=message):
             audit(model, X, y)
+
+
+def forest_kinds(model, X, y, weights=None):
+    return {fault.kind for fault in audit(model.fit(X, y, weights), X, y, weights).faults}
+
+
+@pytest.mark.parametrize(
+    ("base", "method", "spoil"),
+    [
+        (ensemble.RandomForestClassifier, "predict", np.zeros_like),
+        (ensemble.RandomForestClassifier, "predict", lambda y: y + 7),
+        (ensemble.RandomForestClassifier, "predict", lambda y: y[1:]),
+        (ensemble.RandomForestClassifier, "predict_proba", lambda p: p * 0.9),
+        (ensemble.RandomForestRegressor, "predict", lambda y: y + 1e-9),
+        (Classifier, "predict_proba", lambda p: p[:, ::-1]),
+        (Classifier, "predict_proba", lambda p: p[:, 1]),
+        (Classifier, "predict_proba", lambda p: p * np.nan),
+    ],
+)
+def test_a_models_own_outputs_are_checked(base, method, spoil):
+    def spoiled(self, X):
+        return spoil(getattr(base, method)(self, X))
+
+    X, y = column(0, 1, 2, 3), [0, 0, 1, 1]
+    how = {"random_state": 0} | ({} if base is Classifier else {"n_estimators": 3})
+    assert forest_kinds(base(**how), X, y) == set()
+    assert forest_kinds(type("Bad", (base,), {method: spoiled})(**how), X, y) == {
+        "wrong_prediction"
+    }
+
+
+@pytest.mark.parametrize(
+    ("weights", "how"),
+    [([1, 0, 1, 0], {}), ([1, 5, 1, 1], {}), (None, {"class_weight": {0: 1, 1: 3}})],
+)
+def test_a_forest_must_draw_by_the_weights(weights, how):
+    class Unweighted(ensemble.RandomForestClassifier):
+        def fit(self, X, y, sample_weight=None):
+            choice, self.class_weight = self.class_weight, None
+            return super().fit(X, y).set_params(class_weight=choice)
+
+    X, y, how = column(0, 1, 2, 3), [0, 1, 0, 1], how | {"n_estimators": 3, "random_state": 0}
+    assert forest_kinds(ensemble.RandomForestClassifier(**how), X, y, weights) == set()
+    assert forest_kinds(Unweighted(**how), X, y, weights) == {"wrong_count"}
+
+
+@pytest.mark.parametrize(
+    "limit", [{"max_depth": 1}, {"min_samples_leaf": 2}, {"max_leaf_nodes": 2}]
+)
+def test_a_forests_limits_bind_its_members_except_after_a_warm_start(limit):
+    X, y = column(0, 1, 2, 3), [0, 1, 0, 1]
+    forest = ensemble.RandomForestClassifier(2, bootstrap=False).fit(X, y).set_params(**limit)
+    assert "limit_exceeded" in {fault.kind for fault in audit(forest, X, y).faults}
+    assert audit(forest.set_params(warm_start=True, n_estimators=3).fit(X, y), X, y).ok
+
+
+@pytest.mark.parametrize("features", ["sqrt", "log2", 0.3, 0.01, 1.0, 4, None])
+def test_real_forests_vote_and_draw_rightly(features):
+    draw = np.random.default_rng(0)
+    X, y = draw.integers(0, 4, (40, 9)) * 1.0, draw.integers(0, 3, 40)
+    X[draw.random(X.shape) < 0.1] = np.nan
+    weights = (draw.integers(0, 4, 40) / 10).astype(np.float32)
+    for kind in ensemble.RandomForestClassifier, ensemble.RandomForestRegressor:
+        forest = kind(4, max_features=features, max_depth=2, n_jobs=2, random_state=0)
+        assert forest_kinds(forest, X, y, weights) == set()
+        assert adapt(forest, Dataset.from_arrays(X, y))[0].options["max_features"] == (
+            features and forest[0].max_features_
+        )
+
+
+@pytest.mark.parametrize(
+    "weights", [2.5, np.int64(2), [True, False, True, True], np.array([1, 0, 1, 1], bool)]
+)
+def test_weights_may_be_a_mask_or_one_number(weights):
+    X, y = column(0, 1, 2, 3), [0, 1, 0, 1]
+    assert audit(Classifier().fit(X, y, weights), X, y, weights).ok
+    with pytest.raises(WrongDataError):
+        audit(Classifier().fit(X, y), X, y, weights)

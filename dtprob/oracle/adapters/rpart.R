@@ -117,6 +117,11 @@ dtprob_rpart_json <- function(fit, data = NULL, grown = NULL) {
   )
   levels <- lapply(attr(fit, "xlevels"), function(x) dtprob_json_list(dtprob_json_text(x)))
   predictions <- if (!is.null(data)) {
+    # Neither rpart nor the audit counts a row with no target.
+    target <- fit$terms[[2]]
+    if (all(all.vars(target) %in% names(data))) {
+      data <- data[stats::complete.cases(eval(target, data, environment(fit$terms))), , drop = FALSE]
+    }
     if (is_class) {
       dtprob_json_text(predict(fit, data, type = "class"))
     } else {

@@ -1,7 +1,7 @@
 """scikit-learn's trees and forests, with the options read from the estimator."""
 
 import math
-import warnings
+from copy import copy
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +11,13 @@ from attrs import evolve
 from dtprob.data import Dataset
 from dtprob.errors import DataError
 from dtprob.exact import rational
-from dtprob.oracle.fitted import Claim, Fitted, Question, preorder
+from dtprob.oracle.adapters.sklearn_outputs import (
+    called,
+    forest_draws,
+    forest_predictions,
+    tree_probabilities,
+)
+from dtprob.oracle.fitted import Claim, Discrepancy, Fitted, Question, preorder
 from dtprob.oracle.profiles import SKLEARN
 from dtprob.oracle.table import Table, WrongDataError, doubles, read
 
@@ -48,21 +54,43 @@ def from_sklearn(model: Any, data: Dataset) -> list[Fitted]:
     )
     table = read(data, shell, SKLEARN, "gini")
     X = np.array([column.keys for column in table.seen], np.float32).T
-    members = model.estimators_ if forest else [model]
-    return [
-        evolve(
+    members = [_bound(member, model) for member in model.estimators_] if forest else [model]
+    weights, y = _weights(model, forest, data, table)
+    each = [weights] * len(members)
+    of_forest: list[Discrepancy] = []
+    if forest and model.bootstrap:
+        each = _bootstraps(model, len(data), y)
+        of_forest += forest_draws(model, each, weights, data.weight_column is not None)
+    if forest:
+        of_forest += forest_predictions(model, X)
+    trees = []
+    for k, member in enumerate(members):
+        nodes, number = _nodes(member.tree_, classes)
+        own = [evolve(seen, node=number[seen.node]) for seen in tree_probabilities(member, X)]
+        tree = evolve(
             shell,
-            nodes=_nodes(member.tree_, classes),
+            nodes=nodes,
             options=_options(member, classes is None),
-            weights=weights,
+            weights=each[k],
             predictions=_predictions(member, X, classes if forest else None),
+            discrepancies=(*(of_forest if k == 0 else ()), *own),
             unsupported=_unsupported(member),
         )
-        for member, weights in zip(members, _weights(model, forest, data, table), strict=True)
-    ]
+        trees.append(tree)
+    return trees
 
 
-def _nodes(tree: Any, classes: tuple[Any, ...] | None) -> tuple[Claim, ...]:
+def _bound(member: Any, forest: Any) -> Any:
+    """A member with its forest's settings. After a warm start, it may rightly have others."""
+    bound = copy(member)
+    if not forest.warm_start:
+        vars(bound).update({name: getattr(forest, name) for name in forest.estimator_params})
+    return bound
+
+
+def _nodes(tree: Any, classes: tuple[Any, ...] | None) -> tuple[tuple[Claim, ...], dict[int, int]]:
+    """The nodes, and the place among them of each of the library's."""
+
     def claim(
         left: int, right: int, j: int, t: float, nan_left: int, n: int, w: float, value: list[float]
     ) -> Claim:
@@ -83,12 +111,20 @@ def _nodes(tree: Any, classes: tuple[Any, ...] | None) -> tuple[Claim, ...]:
     claims = list(map(claim, *(array.tolist() for array in arrays)))
     # A subtree that was cut off in place leaves its nodes behind in the arrays.
     kept = sorted(preorder(claims))
-    if len(kept) == len(claims):
-        return tuple(claims)
     number = {old: new for new, old in enumerate(kept)}
-    return tuple(
-        evolve(claims[i], children=tuple(number[c] for c in claims[i].children)) for i in kept
-    )
+    if len(kept) < len(claims):
+        claims = [
+            evolve(claims[i], children=tuple(number[c] for c in claims[i].children)) for i in kept
+        ]
+    return tuple(claims), number
+
+
+def _max_features(tree: Any) -> int | None:
+    n, given = tree.n_features_in_, tree.max_features
+    if given is None or isinstance(given, Integral):
+        return None if given is None else int(given)
+    rules = {"sqrt": math.sqrt, "log2": math.log2}
+    return max(1, int(rules[given](n) if given in rules else given * n))
 
 
 def _options(tree: Any, numeric: bool) -> dict[str, Any]:
@@ -99,7 +135,7 @@ def _options(tree: Any, numeric: bool) -> dict[str, Any]:
         "min_weight_fraction": rational(tree.min_weight_fraction_leaf),
         "min_gain": rational(tree.min_impurity_decrease),
         "max_leaves": tree.max_leaf_nodes and int(tree.max_leaf_nodes),
-        "max_features": None if tree.max_features is None else int(tree.max_features_),
+        "max_features": _max_features(tree),
         "alpha": rational(tree.ccp_alpha) or None,
     }
     for name, size in ("min_split", tree.min_samples_split), ("min_leaf", tree.min_samples_leaf):
@@ -123,41 +159,45 @@ def _unsupported(tree: Any) -> str | None:
 
 
 def _predictions(tree: Any, X: Any, classes: tuple[Any, ...] | None) -> list[Any]:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "X does not have valid feature names")
-        predicted = tree.predict(X).tolist()
+    predicted = called(tree.predict, X).tolist()
     if classes is not None:
         return [classes[int(i)] for i in predicted]
     return [str(y) if isinstance(y, float) and not math.isfinite(y) else y for y in predicted]
 
 
-def _weights(model: Any, forest: bool, data: Dataset, table: Table) -> list[Any]:
-    """Each tree's row weights, or None where they are the table's."""
+def _weights(model: Any, forest: bool, data: Dataset, table: Table) -> tuple[Any, Any]:
+    """The rows' weights with any class weights, and the classes where those need them.
+
+    The weights are None where the table's own will do.
+    """
     from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
 
     choice = getattr(model, "class_weight", None)
     given = doubles(data.weight_column) if data.weight_column else None
-    if choice is not None:
-        labels = {table.class_of(label): label for label in model.classes_.tolist()}
-        if labels.keys() != set(range(len(table.outcomes))):
-            raise WrongDataError("its classes are not the model's")
-        y = np.array([labels[i] for i in table.targets.tolist()], model.classes_.dtype)
-    if forest and model.bootstrap:
-        if model._n_samples != len(data):
-            raise WrongDataError(f"it has {len(data)} rows, not {model._n_samples}")
-        # The given weights and class weights have already set each row's chance of being drawn.
-        return [
-            np.bincount(drawn, minlength=len(data))
-            * (compute_sample_weight("balanced", y, indices=drawn) if subsample else 1.0)
-            for subsample in [choice == "balanced_subsample"]
-            for drawn in model.estimators_samples_
-        ]
-    weights = None
-    if choice is not None:
-        if forest and isinstance(choice, str):
-            each = compute_class_weight(
-                "balanced", classes=model.classes_, y=y, sample_weight=given
-            )
-            choice = dict(zip(model.classes_, each, strict=True))
-        weights = compute_sample_weight(choice, y) * (1.0 if given is None else given)
-    return [weights] * (len(model.estimators_) if forest else 1)
+    drawn = forest and model.bootstrap
+    if choice is None:
+        return given if drawn else None, None
+    labels = {table.class_of(label): label for label in model.classes_.tolist()}
+    if labels.keys() != set(range(len(table.outcomes))):
+        raise WrongDataError("its classes are not the model's")
+    y = np.array([labels[i] for i in table.targets.tolist()], model.classes_.dtype)
+    if drawn and choice == "balanced_subsample":
+        return given, y
+    if forest and isinstance(choice, str):
+        each = compute_class_weight("balanced", classes=model.classes_, y=y, sample_weight=given)
+        choice = dict(zip(model.classes_, each, strict=True))
+    return compute_sample_weight(choice, y) * (1.0 if given is None else given), y
+
+
+def _bootstraps(forest: Any, n_rows: int, y: Any) -> list[Any]:
+    """Each tree's row weights. The given ones have only set each row's chance of being drawn."""
+    from sklearn.utils.class_weight import compute_sample_weight
+
+    if forest._n_samples != n_rows:
+        raise WrongDataError(f"it has {n_rows} rows, not {forest._n_samples}")
+    subsample = getattr(forest, "class_weight", None) == "balanced_subsample"
+    return [
+        np.bincount(drawn, minlength=n_rows)
+        * (compute_sample_weight("balanced", y, indices=drawn) if subsample else 1.0)
+        for drawn in forest.estimators_samples_
+    ]
