@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
-from attrs import define, evolve, frozen
+from attrs import evolve, frozen
 
 from dtprob.errors import unknown
 from dtprob.oracle import Profile
-from dtprob.testing.examiner import Examiner, Outcome
-from dtprob.testing.recipes import TASKS
-from dtprob.testing.stated import CRITERIA
+from dtprob.testing.examiner import Examiner
+from dtprob.testing.probe import Probe
+from dtprob.testing.recipes import CLASSIFICATION, MAX_SCALE, TASKS, easy_table
 from dtprob.testing.table import Table
 
 INPUTS = (
@@ -25,23 +25,8 @@ INPUTS = (
 )
 """The inputs that not every learner takes. "one_class" is a target with just one value."""
 
-MAX_SCALE = 32
-"""Tables grow by up to this factor for a learner that splits only large nodes."""
-
-CLASSIFICATION, REGRESSION = TASKS
-
-_TARGETS = {
-    CLASSIFICATION: (0, 0, 0, 1, 1, 1, 1, 1),
-    REGRESSION: (0.5, 1.5, 2.5, 4.5, 20.5, 20.5, 20.5, 20.5),
-}
 _ALIKE = (4, 5, 6)  # rows of an easy table that have one target
 _REFUSALS = ("ValueError", "TypeError", "NotImplementedError", "DataError", "error")
-
-
-def easy_table(task: str, categorical: bool = False, scale: int = 1) -> Table:
-    """Eight rows, `scale` times over, with one clear split. The mean on its left is no target."""
-    x = tuple("aaaabbbb") if categorical else (0, 0, 0, 0, 1, 1, 1, 1)
-    return Table((x * scale,), (categorical,), _TARGETS[task] * scale)
 
 
 @frozen
@@ -49,7 +34,10 @@ class Abilities:
     """The tasks and inputs on which a learner will be examined."""
 
     tasks: tuple[str, ...]
-    inputs: frozenset[str]
+    unchecked: Mapping[str, str]
+    """Each other task, with the reason."""
+    takes: Mapping[str, frozenset[str]]
+    """The inputs for each task."""
     scale: int
     """How many times larger than usual a table must be before the learner splits it."""
     profile: Profile
@@ -57,61 +45,23 @@ class Abilities:
     first: tuple[tuple[Table, str], ...]
     """The tables and tasks to begin with."""
 
+    @property
+    def inputs(self) -> frozenset[str]:
+        """Those that it takes for any task."""
+        return frozenset().union(*self.takes.values())
 
-@define
-class _Probe:
-    """Tries easy tables. After a hang it tries no more, and the hunt starts from that table."""
-
-    examine: Examiner
-    hung: tuple[Table, str] | None = None
-
-    def __call__(self, table: Table, task: str) -> Outcome:
-        outcome = self.examine(*(self.hung or (table, task)))
-        if outcome.fault("hang"):
-            self.hung = self.hung or (table, task)
-        return outcome
-
-    def needs_categories(self, task: str) -> bool:
-        return (
-            bool(self(easy_table(task), task).crash)
-            and not self(easy_table(task, True), task).crash
-        )
-
-    def easy(self, task: str) -> Outcome:
-        return self(easy_table(task, self.needs_categories(task)), task)
-
-    def stated_task(self, task: str) -> str | None:
-        """The task of the criterion that the learner names when it is asked to do `task`."""
-        outcome = self.easy(task)
-        options = outcome.trees[0].options if outcome.trees else self.examine.options
-        criterion = options.get("criterion") or self.examine.profile_of(outcome).defaults.criterion
-        return next((task for task in TASKS if criterion in CRITERIA[task]), None)
-
-    def does(self, task: str) -> bool:
-        outcome = self.easy(task)
-        numbers = (y for y in outcome.predictions if not (y is None or isinstance(y, str)))
-        averages = any(y not in _TARGETS[task] for y in numbers)
-        apparent = self.stated_task(task) or (REGRESSION if averages else CLASSIFICATION)
-        accepted = getattr(self.examine.profile_of(outcome).accepts, task)
-        return not outcome.crash and accepted and apparent == task
-
-    def tasks(self) -> tuple[str, ...]:
-        learner = self.examine.learner
-        names = " ".join(kind.__name__ for kind in type(learner.given).__mro__)
-        if ("Classifier" in names) != ("Regressor" in names):
-            return (CLASSIFICATION if "Classifier" in names else REGRESSION,)
-        found = tuple(filter(self.does, TASKS))
-        # The median of some classes passes for a class. A command is told which is wanted.
-        if found == TASKS and not (self.stated_task(CLASSIFICATION) or learner.is_told_task):
-            return (REGRESSION,)
-        return found or (self.stated_task(REGRESSION) or CLASSIFICATION,)
+    @property
+    def partly(self) -> dict[str, str]:
+        """Each input that it takes for one task but not for the other, with the one."""
+        always = frozenset.intersection(*self.takes.values()) | {"text_classes"}
+        return {name: task for task in self.tasks for name in sorted(self.takes[task] - always)}
 
 
 @frozen
 class _Inputs:
     """Which inputs a learner takes, found by changing a table that it has answered."""
 
-    probe: _Probe
+    probe: Probe
     task: str
     easy: Table
     profile: Profile
@@ -125,6 +75,8 @@ class _Inputs:
     def _takes(self, table: Table, promised: bool = False) -> bool:
         """Where the input was promised, only a plain refusal excuses a crash."""
         crash = self.probe(table, self.task).crash
+        if (table, self.task) in self.probe.mishaps:
+            return True
         return not crash or ((promised or self.promised) and crash.kind not in _REFUSALS)
 
     def numbers(self) -> bool:
@@ -163,14 +115,37 @@ class _Inputs:
         return self.profile.accepts.zero_weights and self.weights() and self._takes(light, True)
 
     def one_class(self) -> bool:
-        """As in scikit-learn's own checks, a learner may refuse such a table if it says why."""
+        """As in scikit-learn's own checks, an exception that says why is a refusal."""
         crash = self.probe(self.easy.take(_ALIKE), self.task).crash
-        return not (crash and crash.kind in _REFUSALS and re.search("class|label", str(crash)))
+        if crash is None or crash.kind not in _REFUSALS:
+            return True
+        return not (self.probe.examine.learner.is_told_task or re.search("class|label", str(crash)))
 
     def text_classes(self) -> bool:
         if self.task != CLASSIFICATION:
             return False
         return self._takes(evolve(self.easy, y=tuple("ny"[y] for y in self.easy.y)))
+
+
+def _splittable(probe: Probe, task: str) -> Table:
+    """The smallest easy table that the learner splits or gets wrong, or else the largest."""
+    categorical, scale = probe.needs_categories(task), 1
+    while True:
+        outcome = probe(table := easy_table(task, categorical, scale), task)
+        if outcome.has_split or outcome.faults or scale == MAX_SCALE:
+            return table
+        scale *= 2
+
+
+def _taken(probe: Probe, task: str, easy: Table, named: set[str] | None) -> frozenset[str]:
+    """The inputs for a task: those `named`, or else those that the learner takes."""
+    if named is None:
+        outcome = probe(easy, task)
+        takes = _Inputs(probe, task, easy, probe.examine.profile_of(outcome), bool(outcome.trees))
+        named = {"one_class"} if outcome.crash else {n for n in INPUTS if getattr(takes, n)()}
+    if not named & {"numbers", "categories"}:
+        named = named | {"categories" if easy.categorical[0] else "numbers"}
+    return frozenset(named | {"weights"} if "zero_weights" in named else named)
 
 
 def abilities(examine: Examiner, task: str | None, inputs: Iterable[str] | None) -> Abilities:
@@ -180,21 +155,14 @@ def abilities(examine: Examiner, task: str | None, inputs: Iterable[str] | None)
     named = set() if inputs is None else {inputs} if isinstance(inputs, str) else set(inputs)
     if odd := named - set(INPUTS):
         raise unknown("input", min(odd), INPUTS)
-    probe = _Probe(examine)
-    tasks = probe.tasks() if task is None else (task,)
-    task, scale = tasks[0], 1
-    outcome, categorical = probe.easy(task), probe.needs_categories(task)
+    probe = Probe(examine)
+    others = {other: "it was not asked for" for other in TASKS if other != task}
+    tasks, unchecked = probe.tasks() if task is None else ((task,), others)
+    outcome = probe.easy(tasks[0])
     profile, shows_tree = examine.profile_of(outcome), bool(outcome.trees or outcome.crash)
-    while not (outcome.has_split or outcome.faults) and scale < MAX_SCALE:
-        scale *= 2
-        outcome = probe(easy_table(task, categorical, scale), task)
-    easy = easy_table(task, categorical, scale)
-    if inputs is None:
-        takes = _Inputs(probe, task, easy, profile, shows_tree)
-        named = {"one_class"} if outcome.crash else {n for n in INPUTS if getattr(takes, n)()}
-    if not named & {"numbers", "categories"}:
-        named.add("categories" if categorical else "numbers")
-    if "zero_weights" in named:
-        named.add("weights")
-    first = (probe.hung or (easy, task), (easy.take(_ALIKE), task))
-    return Abilities(tasks, frozenset(named), scale, profile, shows_tree, first)
+    easy = {task: _splittable(probe, task) for task in tasks}
+    takes = {t: _taken(probe, t, easy[t], None if inputs is None else named) for t in tasks}
+    scale = max(len(easy[task]) // len(easy_table(task)) for task in tasks)
+    starts = [(table, task) for task in tasks for table in (easy[task], easy[task].take(_ALIKE))]
+    first = tuple(dict.fromkeys([*probe.mishaps, *starts]))
+    return Abilities(tasks, unchecked, takes, scale, profile, shows_tree, first)

@@ -8,14 +8,34 @@ import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from numbers import Real
 from typing import Any, TypeVar
+
+from dtprob.errors import DataError
 
 T = TypeVar("T")
 
 TIMEOUT = 20.0
 """The seconds that a learner has for one small table, by default."""
 
+_MAX_TIMEOUT = 86400.0
 _MAX_MESSAGE = 500
+
+
+def seconds_allowed(timeout: object) -> float:
+    """A user's `timeout`, checked. None is the longest."""
+    if timeout is None:
+        return _MAX_TIMEOUT
+    if not (isinstance(timeout, Real) and 0 < float(timeout) <= _MAX_TIMEOUT):
+        raise DataError(f"timeout must be above 0 seconds and at most a day, not {timeout!r}")
+    return float(timeout)
+
+
+def example_count(given: object) -> int:
+    """A user's `max_examples`, checked. It may be written as 1e3."""
+    if not (isinstance(given, Real) and 1 <= (n := float(given)) < 2**53 and n.is_integer()):
+        raise DataError(f"max_examples must be a whole number, at least 1, not {given!r}")
+    return int(n)
 
 
 class Crash(Exception):

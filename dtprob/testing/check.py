@@ -13,7 +13,7 @@ from attrs import asdict, evolve, frozen
 from dtprob.errors import DataError, unknown
 from dtprob.oracle import Profile, as_profile
 from dtprob.testing.abilities import INPUTS, abilities
-from dtprob.testing.calls import TIMEOUT
+from dtprob.testing.calls import TIMEOUT, example_count
 from dtprob.testing.counterexample import Counterexample, Inconclusive
 from dtprob.testing.examiner import Examiner
 from dtprob.testing.explain import counterexample, table_text
@@ -32,8 +32,12 @@ class Conformance:
 
     profile: str
     tasks: tuple[str, ...]
+    unchecked: Mapping[str, str]
+    """Each task that was left out, with the reason. Nothing is claimed of those."""
     inputs: tuple[str, ...]
     """The inputs that the learner was given. Nothing is claimed of the others."""
+    partly: Mapping[str, str]
+    """Those of the `inputs` that it takes for just one of its two tasks, with that task."""
     examined: Mapping[str, int]
     """For each law, the number of tables on which it was put to the test."""
     counterexamples: tuple[Counterexample, ...]
@@ -61,10 +65,12 @@ class Conformance:
         for law, n in self.examined.items():
             held = f"held on {n} table{'s' * (n != 1)}" if n else "not examined"
             lines.append(f"  {law:<20}{'FAILS' if law in failed else held}")
-        lines.append(f"given: {', '.join(self.inputs)}")
+        given = (f"{n} ({self.partly[n]} only)" if n in self.partly else n for n in self.inputs)
+        lines.append(f"given: {', '.join(given)}")
         left = [name for name in INPUTS if name not in self.inputs]
         if left := [n for n in left if n != "text_classes" or TASKS[0] in self.tasks]:
             lines.append(f"not given: {', '.join(left)}")
+        lines += [f"not checked: {task}, as {why}" for task, why in self.unchecked.items()]
         return "\n".join(lines + [f"inconclusive: {self.inconclusive}"] * bool(self.inconclusive))
 
 
@@ -74,7 +80,7 @@ def _examiner(
     profile: Profile | str | None = None,
     options: Mapping[str, Any] | None = None,
     strict: bool = False,
-    timeout: float = TIMEOUT,
+    timeout: float | None = TIMEOUT,
 ) -> Iterator[Examiner]:
     rules, stated = None if profile is None else as_profile(profile), exact_options(options)
     with opened(learner, timeout) as running:
@@ -123,7 +129,7 @@ def survey(
     numbers: Iterable[str] = NUMBERS,
     laws: Iterable[str] | None = None,
     strict: bool = False,
-    timeout: float = TIMEOUT,
+    timeout: float | None = TIMEOUT,
     progress: Callable[[float], object] | None = None,
 ) -> Conformance:
     """Hunt as `check_learner` does, but return everything that was found and raise nothing.
@@ -132,14 +138,13 @@ def survey(
     tree says of itself. The `task` and the `inputs` (names in `INPUTS`) are found by trying easy
     tables, unless given. `numbers` is as in `strategies.datasets`, and `laws` picks from `LAWS`.
     `strict` counts a tree's conventions as faults, and holds `predict_proba` to the leaves' shares.
-    `timeout` is the seconds allowed for one table.
+    `timeout` is the seconds allowed for one table; None allows a day.
 
     >>> stump = lambda X, y: {"nodes": [{"prediction": 0}]}
     >>> sorted(found.kind for found in survey(stump, laws=["audit"]).counterexamples)
     ['early_stop', 'wrong_leaf']
     """
-    if max_examples < 1:
-        raise DataError(f"max_examples must be at least 1, not {max_examples}")
+    max_examples = example_count(max_examples)
     families = Shape(numbers=tuple([numbers] if isinstance(numbers, str) else numbers)).numbers
     with _examiner(estimator, profile, options, strict, timeout) as examine:
         able = abilities(examine, task, inputs)
@@ -158,7 +163,9 @@ def survey(
     return Conformance(
         able.profile.name,
         able.tasks,
+        able.unchecked,
         tuple(name for name in INPUTS if name in able.inputs),
+        able.partly,
         {law: hunt.examined[law] for law in chosen},
         tuple(counterexample(failure, examine) for failure in failures),
         None if failures else _doubt(hunt),

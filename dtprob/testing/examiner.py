@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from attrs import define, evolve, field, frozen
@@ -21,11 +22,13 @@ from dtprob.oracle import (
     audit,
 )
 from dtprob.oracle.adapters import adapt
-from dtprob.testing.calls import Crash
+from dtprob.testing.calls import Crash, guarded
 from dtprob.testing.learners import Answer, Learner
-from dtprob.testing.predictions import Search, claim_text
+from dtprob.testing.predictions import Search, claim_text, wrong_chances
+from dtprob.testing.recipes import CLASSIFICATION, MAX_SCALE, easy_table
 from dtprob.testing.stated import (
     CRITERIA,
+    has_zero_depth,
     own_options,
     promised_options,
     rules_text,
@@ -74,19 +77,32 @@ class Outcome:
         return next((fault for fault in self.faults if fault.kind == kind), None)
 
 
-def _trees(answer: Answer, table: Table) -> list[Fitted]:
+def _trees(answer: Answer, table: Table, timeout: float) -> list[Fitted]:
     """The trees in an answer; none if it offers only predictions."""
     model = answer.model
     if isinstance(model, str):  # never the name of a file
         model = model.encode()
     elif isinstance(inner := getattr(model, "tree_", None), (Fitted, Mapping)):
         model = inner
-    try:
-        return adapt(model, table.data)
-    except DataError as error:
-        if answer.predict and not isinstance(model, (Tree, Mapping)):
+    claims_a_format = isinstance(model, Tree)
+    if isinstance(model, Mapping):
+        claims_a_format = str(model.get("format")).startswith("dtprob")
+        if answer.predict and not (claims_a_format or "nodes" in model):
             return []
-        raise Crash("malformed_reply", str(error), fatal=True) from None
+
+    def adapted() -> list[Fitted] | DataError:
+        try:
+            return adapt(model, table.data)
+        except DataError as error:
+            return error
+
+    # An adapter calls the model's own methods, which may crash.
+    found = guarded(adapted, timeout) if answer.predict else adapted()
+    if not isinstance(found, DataError):
+        return found
+    if answer.predict and not claims_a_format:
+        return []
+    raise Crash("malformed_reply", str(found), fatal=True)
 
 
 def _labels(predictions: list[Any], table: Table) -> list[Any]:
@@ -122,6 +138,7 @@ class Examiner:
     options: dict[str, Any]
     strict: bool
     _outcomes: dict[tuple[Table, str], Outcome] = field(factory=dict)
+    _splits: dict[Table, bool] = field(factory=dict)
 
     def __call__(self, table: Table, task: str) -> Outcome:
         if (table, task) not in self._outcomes:
@@ -137,20 +154,50 @@ class Examiner:
         """The profile that was asked for, or else the tree's own, or else the textbook's."""
         return self.profile or (outcome.trees[0].profile if outcome.trees else None) or CART
 
+    def _lone_leaf(self, table: Table, task: str) -> dict[str, Any]:
+        """The limit that `max_depth=0` is to a learner that leaves a large easy table unsplit."""
+        if not has_zero_depth(self.learner.given):
+            return {}
+        easy = easy_table(task, all(table.categorical), MAX_SCALE)
+        if easy not in self._splits:
+            self._splits[easy] = True
+            with suppress(Crash):  # it would not be a crash on `table`
+                answer = self.learner.fit(easy, task)
+                trees = tuple(_trees(answer, easy, self.learner.timeout))
+                labels = _labels(answer.predict(), easy) if answer.predict else ()
+                self._splits[easy] = Outcome(trees=trees, predictions=tuple(labels)).has_split
+        return {} if self._splits[easy] else {"max_depth": 0}
+
     def _examine(self, table: Table, task: str) -> Outcome:
         answer = self.learner.fit(table, task)
-        trees = _trees(answer, table)
+        trees = _trees(answer, table, self.learner.timeout)
         if not trees:
             return self._by_predictions(table, task, answer)
         if answer.predict and hasattr(answer.model, "tree_"):
             trees = [_with_own_predictions(trees[0], answer, table)]
-        stated = promised_options(self.learner.given, task) | self.options
+        stated = promised_options(self.learner.given, task) | self._lone_leaf(table, task)
+        stated |= self.options
         trees = [evolve(tree, options={**tree.options, **stated}) for tree in trees]
         leaves = [n.prediction for n in trees[0].nodes if not n.children]
         outcome = Outcome(trees=tuple(trees), predictions=tuple(leaves))
         for tree in trees:
             outcome = self._audit(tree, table, task, outcome)
+        wraps = isinstance(getattr(answer.model, "tree_", None), (Tree, Fitted, Mapping))
+        if wraps and task == CLASSIFICATION and outcome.is_legal:
+            return evolve(outcome, faults=self._own_chances(answer, table, outcome))
         return outcome
+
+    def _own_chances(self, answer: Answer, table: Table, outcome: Outcome) -> tuple[Fault, ...]:
+        """A wrapper's `predict_proba` may disagree with the tree inside it."""
+        try:
+            chances = answer.chances() if answer.chances else None
+        except Crash as crash:
+            if crash.kind != "NotImplementedError":
+                raise
+            chances = None
+        profile, tree = self.profile_of(outcome), outcome.trees[0]
+        wrong = chances and wrong_chances(table.data, tree, profile, chances, self.strict)
+        return (Fault("audit", "wrong_prediction", *wrong),) if wrong else ()
 
     def _audit(self, tree: Fitted, table: Table, task: str, outcome: Outcome) -> Outcome:
         profile = self.profile_of(outcome)
@@ -188,7 +235,7 @@ class Examiner:
         assert answer.predict is not None
         predictions = _labels(answer.predict(), table)
         outcome = Outcome(predictions=tuple(predictions))
-        stated = own_options(self.learner.given, task) | self.options
+        stated = own_options(self.learner.given, task) | self._lone_leaf(table, task) | self.options
         readings = list(self._readings(table, task, stated))
         if says_it_prunes(self.learner.given) or any(s.prunes for s in readings):
             why = "pruning and max_leaves cannot be judged by predictions; return the tree"

@@ -44,9 +44,10 @@ class Failure:
 def tables(able: Abilities, numbers: Sequence[str], seed: int) -> Iterator[tuple[Table, str]]:
     """Tables without end. Each awkward input is in only some, so that one cannot hide another."""
     choices = Seeded(Random(seed))
-    kinds = [kind for kind in ("numbers", "numbers", "categories") if kind in able.inputs]
     while True:
         task, (least, most) = choices.pick(able.tasks), choices.pick(_SIZES)
+        takes = able.takes[task]
+        kinds = [kind for kind in ("numbers", "numbers", "categories") if kind in takes]
         chosen = {choices.pick(kinds), choices.pick(kinds)}
         scale = choices.pick((1, able.scale, able.scale))
         shape = Shape(
@@ -56,12 +57,12 @@ def tables(able: Abilities, numbers: Sequence[str], seed: int) -> Iterator[tuple
             max_ids=_MAX_CATEGORIES,
             numeric="numbers" in chosen,
             categorical="categories" in chosen,
-            missing="missing" in able.inputs and choices.pick((False, False, True)),
-            weights="weights" in able.inputs and choices.pick((False, False, True)),
+            missing="missing" in takes and choices.pick((False, False, True)),
+            weights="weights" in takes and choices.pick((False, False, True)),
             numbers=tuple(numbers),
         )
         table = make_table(choices, shape)
-        if table.weights and "zero_weights" not in able.inputs:
+        if table.weights and "zero_weights" not in takes:
             table = evolve(table, weights=tuple(w or 1 for w in table.weights))
         yield table, task
 
@@ -85,18 +86,18 @@ class Hunt:
     _attempts: Counter[tuple[str, str]] = field(factory=Counter)
     _turn: int = 0
 
-    def allows(self, table: Table) -> bool:
+    def allows(self, table: Table, task: str) -> bool:
         """Whether the learner claims to take this table."""
         weights = table.weights or [1] * len(table)
         counted = [i for i, weight in enumerate(weights) if weight]
-        if len({table.y[i] for i in counted}) < 2 and "one_class" not in self.able.inputs:
+        if len({table.y[i] for i in counted}) < 2 and "one_class" not in self.able.takes[task]:
             return False
         # Some libraries leave out a row that has no feature, and then would have none.
         return any(column[i] is not None for column in table.columns for i in counted)
 
     def try_table(self, table: Table, task: str) -> None:
         """Put one table to the basic laws, and to the next invariance in turn."""
-        if not self.allows(table):
+        if not self.allows(table, task):
             return
         outcome = self._observe(table, task)
         self.examined["no_crash"] += 1
@@ -140,7 +141,7 @@ class Hunt:
     def _again(self, source: Table, like: Failure) -> Failure | None:
         """The failure of the same law and kind that comes of another table, if there is one."""
         before, after = like.change.pair(source) if like.change else (None, source)
-        if not self.allows(after):
+        if not self.allows(after, like.task):
             return None
         fault = self.examine(after, like.task).fault(like.fault.kind)
         if fault is None or (before and not self.examine(before, like.task).is_legal):
@@ -165,7 +166,9 @@ class Hunt:
             nonlocal hangs
             found = self._again(table, first)
             tried = first.change.pair(table)[1] if first.change else table
-            hangs += self.allows(tried) and bool(self.examine(tried, first.task).fault("hang"))
+            hangs += self.allows(tried, first.task) and bool(
+                self.examine(tried, first.task).fault("hang")
+            )
             return found is not None
 
         for smaller in shrinking(source, simpler, fails):

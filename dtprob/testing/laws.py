@@ -98,8 +98,9 @@ def changes(able: Abilities, numbers: Sequence[str]) -> Iterator[Change]:
     """Every change that suits the learner, and stays within these families of numbers."""
     yield _reordered(lambda rows: rows[::-1])
     yield _reordered(lambda rows: rows[1::2] + rows[::2])
-    if "weights" in able.inputs:
-        yield Change("weights_as_repeats", None, "with repeated rows for the weights", _repeats)
+    if weighted := [task for task in able.tasks if "weights" in able.takes[task]]:
+        only = weighted[0] if len(weighted) < len(able.tasks) else None
+        yield Change("weights_as_repeats", only, "with repeated rows for the weights", _repeats)
     if "classification" in able.tasks:
         yield _renamed((9, 5, 2, 1))
         if "text_classes" in able.inputs:

@@ -16,7 +16,7 @@ from attrs import frozen
 from dtprob.data import Dataset
 from dtprob.errors import DataError
 from dtprob.exact import rational
-from dtprob.testing.calls import Crash, guarded, parameters, required_parameters
+from dtprob.testing.calls import Crash, guarded, parameters, required_parameters, seconds_allowed
 from dtprob.testing.process import Command, Session, request
 from dtprob.testing.source import Program
 from dtprob.testing.table import Table
@@ -40,6 +40,10 @@ class Learner(Protocol):
     @property
     def given(self) -> Any:
         """The object that stands for the learner in a call of `check_learner`."""
+
+    @property
+    def timeout(self) -> float:
+        """The seconds that it has for one table."""
 
     @property
     def takes_weights(self) -> bool | None:
@@ -182,10 +186,9 @@ def _in_process(given: Any, timeout: float) -> InProcess:
 
 
 @contextmanager
-def opened(given: Any, timeout: float) -> Iterator[Learner]:
+def opened(given: Any, timeout: float | None) -> Iterator[Learner]:
     """The learner that `given` stands for. A command's process ends with the block."""
-    if not 0 < timeout <= 86400:
-        raise DataError(f"timeout must be above 0 seconds and at most a day, not {timeout}")
+    timeout = seconds_allowed(timeout)
     if isinstance(given, list):
         given = Command(given)
     if isinstance(given, Command):

@@ -15,7 +15,7 @@ from attrs import frozen
 from dtprob import measures
 from dtprob.errors import DataError, unknown
 from dtprob.exact import Bits, Number, Quotient
-from dtprob.testing.calls import Crash, guarded, required_parameters
+from dtprob.testing.calls import Crash, example_count, guarded, required_parameters
 from dtprob.testing.counterexample import Counterexample
 from dtprob.testing.recipes import Seeded, make_contingency_table, make_counts
 from dtprob.testing.shrink import shrinking
@@ -185,8 +185,9 @@ def check_measure(
         takes = "labels" if len(required_parameters(function)) == 2 else "counts"
     if takes not in FORMS:
         raise unknown("form of input", takes, FORMS)
-    if max_examples < 1 or not 0 <= tolerance < math.inf:
-        raise DataError("max_examples must be at least 1, and tolerance a number from 0 up")
+    max_examples = example_count(max_examples)
+    if not 0 <= tolerance < math.inf:
+        raise DataError("tolerance must be a number from 0 up")
     subject = _Subject(function, measure, takes, base, tolerance, strict)
     choices, most = Seeded(Random(seed)), _MAX_LABELS if takes == "labels" else 10**6
 

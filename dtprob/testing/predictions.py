@@ -6,7 +6,9 @@ The oracle's judge says which splits and stops are legal. This only searches amo
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
 from dtprob.data import Dataset
@@ -15,11 +17,13 @@ from dtprob.oracle import Claim, Fitted, Profile, Question
 from dtprob.oracle.auditor import judge_for, settled_options
 from dtprob.oracle.claims import check_records
 from dtprob.oracle.judge import Judge
-from dtprob.oracle.replay import divide
+from dtprob.oracle.replay import Replay, divide
 from dtprob.oracle.rulings import Ruling, Verdict, label_text, number_text
 from dtprob.oracle.table import Rows, read
 from dtprob.probability import Distribution
 from dtprob.recursion import Recursive, unwind
+
+_CHANCE_ERROR = Fraction(1, 10**6)  # probabilities may be in float32
 
 
 def _alike(one: Any, other: Any) -> bool:
@@ -28,11 +32,40 @@ def _alike(one: Any, other: Any) -> bool:
     return numbers and math.isclose(one, other, rel_tol=1e-14)
 
 
+def _chances_text(chances: Mapping[Any, Any]) -> str:
+    listed = ", ".join(f"{label_text(y)}: {number_text(p)}" for y, p in chances.items() if p)
+    return f"{{{listed}}}"
+
+
 def claim_text(claim: Claim) -> str:
     """A prediction, with its probabilities if there are any."""
-    chances = (claim.probabilities or {}).items()
-    listed = ", ".join(f"{label_text(y)}: {number_text(p)}" for y, p in chances if p)
-    return label_text(claim.prediction) + f" {{{listed}}}" * bool(listed)
+    chances = f" {_chances_text(claim.probabilities)}" if claim.probabilities else ""
+    return label_text(claim.prediction) + chances
+
+
+def wrong_chances(
+    data: Dataset, tree: Fitted, profile: Profile, chances: Sequence[dict[Any, Any]], strict: bool
+) -> tuple[str, str] | None:
+    """What was found and what is right, for a row whose probabilities are not its leaf's.
+
+    Unless `strict`, they may be smoothed, so long as they favour a likeliest class.
+    """
+    table = read(data, tree, profile, "gini")
+    replay = Replay.of(table, tree.nodes)
+    visits = Counter(i for leaf in replay.leaves for i in replay.rows[leaf].index.tolist())
+    for rows in (replay.rows[leaf] for leaf in replay.leaves):
+        shares = {table.outcome(y): Fraction(w, rows.total) for y, w in rows.counts.items()}
+        for i in rows.index.tolist():
+            given = chances[i]
+            if strict:
+                gap = max(abs(given.get(y, 0) - shares.get(y, 0)) for y in {*given, *shares})
+            else:
+                modes = [y for y in shares if shares[y] >= max(shares.values()) - _CHANCE_ERROR]
+                gap = max(given.values()) - max(given.get(y, 0) for y in modes)
+            if gap > _CHANCE_ERROR and visits[i] == 1:  # a shared row has no one leaf
+                found = f"predict_proba gives {_chances_text(given)} for row {i}"
+                return found, f"{_chances_text(shares)}, as in the tree"
+    return None
 
 
 class Search:

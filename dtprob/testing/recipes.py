@@ -48,6 +48,16 @@ CLASSES = ((0, 1), (0, 1, 2), (0, 1), (0, 1, 2, 3))
 WEIGHTS = ((1,), (1, 2, 3), (1, 0, 2), (1, 0.5, 0.1, 0.3, 0.7, 2.5), (10**8, 10**8 + 1))
 TASKS = ("classification", "regression")
 
+CLASSIFICATION, REGRESSION = TASKS
+
+MAX_SCALE = 32
+"""Tables grow by up to this factor for a learner that splits only large nodes."""
+
+_EASY_TARGETS = {
+    CLASSIFICATION: (0, 0, 0, 1, 1, 1, 1, 1),
+    REGRESSION: (0.5, 1.5, 2.5, 4.5, 20.5, 20.5, 20.5, 20.5),
+}
+
 # Free columns come first and most often. A copy or a mirror image ties with its original.
 _PATTERNS = ("free",) * 8 + ("id", "constant", "copy", "mirror")
 
@@ -140,6 +150,12 @@ def _cells(plan: _Plan, own: Sequence[int], first: Sequence[int], n_ids: int) ->
     if plan.pattern in ("copy", "mirror"):
         return [ordered[i % len(ordered)] for i in first]
     return [plan.palette[0 if plan.pattern == "constant" else i] for i in own]
+
+
+def easy_table(task: str, categorical: bool = False, scale: int = 1) -> Table:
+    """Eight rows, `scale` times over, with one clear split. The mean on its left is no target."""
+    x = tuple("aaaabbbb") if categorical else (0, 0, 0, 0, 1, 1, 1, 1)
+    return Table((x * scale,), (categorical,), _EASY_TARGETS[task] * scale)
 
 
 def make_table(choices: Choices, shape: Shape) -> Table:

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import asdict, evolve, fields_dict
 
-from dtprob.errors import unknown
+from dtprob.errors import DataError, unknown
 from dtprob.exact import rational
 from dtprob.oracle import Options, Profile, from_neutral
 
@@ -36,6 +36,8 @@ _UNAMBIGUOUS = ("criterion", "max_depth", "min_split", "min_leaf")
 
 def exact_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
     """Options that a user states, checked as those of a neutral tree are."""
+    if not isinstance(options, Mapping | None):
+        raise DataError(f"options must be a dict such as {{'max_depth': 2}}, not {options!r}")
     for name in options or ():
         if name not in fields_dict(Options):
             raise unknown("option", name, fields_dict(Options))
@@ -54,6 +56,12 @@ def _settings(estimator: Any) -> dict[str, Any]:
 def says_it_prunes(estimator: Any) -> bool:
     """Whether a setting switches on pruning of some unknown sort."""
     return any(_settings(estimator).get(name) is True for name in ("prune", "pruning"))
+
+
+def has_zero_depth(estimator: Any) -> bool:
+    """Whether `max_depth` is 0, which is a lone leaf in some libraries and no limit in others."""
+    depth = _settings(estimator).get("max_depth")
+    return isinstance(depth, numbers.Real) and float(depth) == 0
 
 
 def own_options(estimator: Any, task: str) -> dict[str, Any]:

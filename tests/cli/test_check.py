@@ -121,7 +121,7 @@ def test_a_program_that_is_noisy_on_standard_error_passes():
 
 def test_predictions_alone_are_judged_by_the_options():
     majority = "    reply = {'predictions': [leaf(table['y'])['prediction']] * len(table['y'])}"
-    words = program(STUMP.replace(REPLY, f"{majority}\n{REPLY}"))
+    words = ["--task", "classification", *program(STUMP.replace(REPLY, f"{majority}\n{REPLY}"))]
     (found,) = findings("--law", "legal_predictions", "--max-examples", "30", *words)
     assert len(found["table"]["y"]) == 2
     result = check("--option", "max_depth=0", "--max-examples", "30", *words)
