@@ -32,7 +32,8 @@ def run_console(block):
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        assert doctest.OutputChecker().check_output(shown, done.stdout, FLAGS), done.stdout
+        printed = re.sub(r"Fontconfig .*\n", "", done.stdout)  # about the machine's font files
+        assert doctest.OutputChecker().check_output(shown, printed, FLAGS), printed
         assert done.returncode == 0 or shown, command
 
 
