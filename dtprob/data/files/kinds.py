@@ -1,14 +1,14 @@
 """Telling what a column of text holds, and refusing to guess."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from unicodedata import normalize
 
 import numpy as np
 from attrs import evolve, frozen
 
-from dtprob.data.column import Column, Kind
-from dtprob.data.files import notation
+from dtprob.data.column import Column, Keys, Kind
+from dtprob.data.files import bulk, notation
 from dtprob.data.files.dates import date_column, resembles_date
 from dtprob.data.files.grid import Grid, Spellings, TextColumn
 from dtprob.data.files.numbers import (
@@ -45,6 +45,8 @@ class Reader:
         doubles = source.cells.dtype == np.float64 and kind in (None, Kind.NUMERIC)
         if doubles and not self.options.missing and not np.isinf(source.cells).any():
             return Column(source.name, Kind.NUMERIC, source.cells)
+        if kind in (None, Kind.NUMERIC) and (keys := self._in_bulk(source)) is not None:
+            return Column(source.name, Kind.NUMERIC, keys)
         spellings = self._spellings(source)
         match kind or source.declared:
             case Kind.CATEGORICAL:
@@ -67,13 +69,19 @@ class Reader:
                 return spellings.ranked(kind, spellings.texts)
         return self.column(source, kind)
 
+    def _in_bulk(self, source: TextColumn) -> Keys | None:
+        typed = source.declared is None and not source.text and self.options.decimal != ","
+        if not typed or len(source.cells) < bulk.MIN_ROWS:
+            return None
+        return bulk.bulk_doubles(source.cells, self._missing(source))
+
     def _spellings(self, source: TextColumn) -> Spellings:
+        return Spellings.of(source, self.grid.rows, self._missing(source))
+
+    def _missing(self, source: TextColumn) -> Collection[str]:
         # A format that declares categories has a missing value of its own, so its NA is a label.
         usual = {""} if source.declared is Kind.CATEGORICAL else notation.MISSING
-        missing = (usual - set(self.options.keep)) | notation.with_padded_zeros(
-            self.options.missing
-        )
-        return Spellings.of(source, self.grid.rows, missing)
+        return (usual - set(self.options.keep)) | notation.with_padded_zeros(self.options.missing)
 
     def _inferred(self, spellings: Spellings, source: TextColumn) -> Column:
         texts, name = spellings.texts, source.name

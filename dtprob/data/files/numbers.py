@@ -11,7 +11,7 @@ from dtprob.data.files.options import option
 from dtprob.errors import DataError
 from dtprob.exact import Rational, from_float, parse_decimal, rational
 
-_SAFE_LENGTH = 15  # a normal double tells apart all decimals of up to this many digits
+SAFE_LENGTH = 15  # a normal double tells apart all decimals of up to this many digits
 
 
 def readings(texts: Sequence[str], decimals: Sequence[str]) -> dict[str, Sequence[str]]:
@@ -77,7 +77,7 @@ def number_column(spellings: Spellings, numbers: Sequence[str], kind: Kind) -> C
     doubles = list(map(float, numbers))
     keys = np.array(doubles, np.float64) + 0.0  # makes -0 into 0
     extreme = (np.abs(keys) < 1e-300) | np.isinf(keys)
-    long = np.fromiter(map(len, numbers), np.intp) > _SAFE_LENGTH
+    long = np.fromiter(map(len, numbers), np.intp) > SAFE_LENGTH
     if not np.isinf(keys).any() and all(
         repr(doubles[i]) == numbers[i] or from_float(doubles[i]) == exact(i)
         for i in np.flatnonzero(extreme | long).tolist()
