@@ -90,9 +90,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         raws, _ = split_table(self._checked(X, reset=False))
         columns = {f.name: raw.cells for f, raw in zip(self.tree_.features, raws, strict=True)}
-        found = self.tree_.predict_proba(columns)
-        answers = {key: answer(d) for key, d in {id(d): d for d in found}.items()}
-        return [answers[id(d)] for d in found]
+        return self.tree_.for_each_row(columns, answer)
 
 
 def _one_per_row(y: Any) -> NDArray[Any]:

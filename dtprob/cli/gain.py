@@ -10,11 +10,12 @@ from attrs import evolve
 
 from dtprob import measures
 from dtprob.cli.output import aligned, emit, note, progress_bar
-from dtprob.cli.summaries import count, table_notes
+from dtprob.cli.summaries import table_notes
 from dtprob.cli.tables import load_table, table_options
 from dtprob.data import Column, Dataset, Kind
 from dtprob.errors import DataError, UndefinedError
 from dtprob.exact import Bits, Quotient, Rational, rational_text
+from dtprob.formats.text import counted
 from dtprob.learn.learners import cart
 from dtprob.model import Branch, Feature, Leaf, Node
 from dtprob.model.cells import branch_conditions
@@ -48,7 +49,7 @@ def _stump(data: Dataset, column: Column, criterion: str) -> tuple[Node, str]:
 
 def _class_lines(data: Dataset) -> Iterator[Line]:
     for column in data.features:
-        grouping, test = {}, count(len(column.distinct), "value")
+        grouping, test = {}, counted(len(column.distinct), "value")
         if column.kind is not Kind.CATEGORICAL and len(column.distinct) > 1:
             known = (
                 data.take(np.flatnonzero(~np.isnan(column.keys))) if column.has_missing else data

@@ -105,11 +105,9 @@ def command(
     features = [feature for feature in tree.features if feature.name in tree.tested]
     columns = load_columns(table, features, [f.name for f in tree.features], **options)
     columns = [_in_trained_case(c, tree, options["case"], table) for c in columns]
-    distributions = tree.predict_proba(columns)
     classes = tree.root.distribution.outcomes if proba else ()
     header = [cell(tree.target), *(f"P({y if isinstance(y, str) else cell(y)})" for y in classes)]
-    lines = {
-        key: [cell(tree.prediction(d)), *(number(d[y]) for y in classes)]
-        for key, d in {id(d): d for d in distributions}.items()
-    }
-    emit(_csv([header, *(lines[id(d)] for d in distributions)]), output)
+    lines = tree.for_each_row(
+        columns, lambda d: [cell(tree.prediction(d)), *(number(d[y]) for y in classes)]
+    )
+    emit(_csv([header, *lines]), output)

@@ -9,6 +9,7 @@ import numpy as np
 from dtprob.cli.output import aligned
 from dtprob.data import Column, Dataset, Kind
 from dtprob.exact import Bits, Quotient, Rational, rational_text
+from dtprob.formats.text import counted
 from dtprob.learn.validation import Validation
 from dtprob.model import Approximation, Tree
 from dtprob.model.cells import brief
@@ -24,14 +25,6 @@ _APPROXIMATIONS = {
     Approximation.ROUNDED_SHARES: "shares of missing values were rounded, keeping 128 bits",
     Approximation.CANDIDATE_SUBSETS: "a feature had too many categories to try every partition",
 }
-
-
-def count(n: int, one: str, many: str = "") -> str:
-    """
-    >>> count(1, "row"), count(1200, "leaf", "leaves")
-    ('1 row', '1,200 leaves')
-    """
-    return f"{n:,} {one if n == 1 else many or one + 's'}"
 
 
 def _listed(names: Sequence[str]) -> str:
@@ -56,11 +49,11 @@ def looks_like_id(column: Column) -> bool:
 
 def table_notes(data: Dataset, classes: bool) -> Iterator[str]:
     """What was taken as the target, the task and each column's kind."""
-    n_classes = count(len(data.target.distinct), "class", "classes")
+    n_classes = counted(len(data.target.distinct), "class", "classes")
     task = f"classification, {n_classes}" if classes else "regression"
-    yield f"{count(len(data), 'row')}; target {quoted(data.target.name)} ({task})"
+    yield f"{counted(len(data), 'row')}; target {quoted(data.target.name)} ({task})"
     if data.n_unlabelled:
-        yield f"left out {count(data.n_unlabelled, 'row')} with no target"
+        yield f"left out {counted(data.n_unlabelled, 'row')} with no target"
     for kind in Kind:
         if names := [column.name for column in data.features if column.kind is kind]:
             yield f"{kind}: {_listed(names)}"
@@ -76,7 +69,7 @@ def table_notes(data: Dataset, classes: bool) -> Iterator[str]:
 def tree_notes(tree: Tree) -> Iterator[str]:
     """How the tree was made, and its size."""
     pruned = "".join(f", pruned at alpha {_alpha_text(step.alpha)}" for step in tree.pruning)
-    size = f"{count(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth:,}"
+    size = f"{counted(tree.n_leaves, 'leaf', 'leaves')}, depth {tree.depth:,}"
     yield f"{tree.algorithm.name} by {tree.criterion}{pruned}: {size}"
     if tree.algorithm.name == "id3" and any(f.kind is not Kind.CATEGORICAL for f in tree.features):
         yield "id3 takes each distinct number or date as a category; c45 and cart use thresholds"

@@ -13,6 +13,15 @@ MAX_CLASSES_SHOWN = 6
 """A leaf with more classes shows only the weight of the one that it predicts."""
 
 
+def counted(n: int, one: str, many: str = "") -> str:
+    """A number with its noun.
+
+    >>> counted(1, "row"), counted(1200, "leaf", "leaves")
+    ('1 row', '1,200 leaves')
+    """
+    return f"{n:,} {one if n == 1 else many or one + 's'}"
+
+
 def padded(rows: Sequence[Sequence[str]], flush_right: Container[int]) -> list[list[str]]:
     """A table's cells, each as wide as its column. A wide character counts as two."""
     from rich.cells import cell_len

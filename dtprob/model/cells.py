@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Context
 from fractions import Fraction
 from typing import TypeAlias, cast
@@ -103,6 +103,14 @@ class Among:
 Condition: TypeAlias = Interval | Among
 
 
+def conjunction(conditions: Iterable[Condition]) -> str:
+    """The conditions joined by "and", with brackets around any that holds an "or"."""
+    tests = [str(condition) for condition in conditions]
+    if len(tests) > 1:
+        tests = [f"({test})" if test.endswith(" or missing") else test for test in tests]
+    return " and ".join(tests)
+
+
 def branch_conditions(split: Split, feature: Feature) -> list[Condition]:
     """What each branch of a split asks of its feature."""
     if isinstance(split, Categories):
@@ -155,14 +163,11 @@ class Rule:
         return _all_hold(self.conditions, row)
 
     def __str__(self) -> str:
-        tests = [str(condition) for condition in self.conditions]
-        if len(tests) > 1:
-            tests = [f"({test})" if test.endswith(" or missing") else test for test in tests]
         classes = self.probability is not None
         outcome = quoted(self.prediction) if classes else brief(cast(Rational, self.prediction))
         chance = "" if self.probability is None else f", probability {brief(self.probability)}"
         note = f"(support {brief(self.support)}{chance})"
-        return f"{' and '.join(tests) or 'always'} -> {outcome} {note}"
+        return f"{conjunction(self.conditions) or 'always'} -> {outcome} {note}"
 
 
 def brief(x: Rational) -> str:
@@ -199,12 +204,13 @@ def cells(root: Node, features: Sequence[Feature]) -> Iterator[Cell]:
             split, feature = node.split, by_name[node.split.feature]
             if isinstance(split, Categories):
                 unseen = Among(feature, frozenset(split.branch_of), negated=True)
-                stack.append((node.distribution, _narrowed(path, unseen)))
+                stack.append((node.distribution, narrowed(path, unseen)))
             arms = zip(node.children, branch_conditions(split, feature), strict=True)
-            stack += reversed([(child, _narrowed(path, test)) for child, test in arms])
+            stack += reversed([(child, narrowed(path, test)) for child, test in arms])
 
 
-def _narrowed(path: dict[str, Condition], condition: Condition) -> dict[str, Condition]:
+def narrowed(path: dict[str, Condition], condition: Condition) -> dict[str, Condition]:
+    """The conditions of a path, by feature, with one more merged in."""
     name = condition.feature.name
     # A tree tests each feature in one way only, so the two conditions are of one class.
     return path | {name: path[name] & condition if name in path else condition}  # type: ignore[operator]

@@ -160,14 +160,14 @@ class Tree:
 
         Named columns are matched by name, and others by position.
         """
-        return self._for_each_row(X, lambda distribution: distribution)
+        return self.for_each_row(X, lambda distribution: distribution)
 
     def predict(self, X: Any) -> list[Value]:
         """For each row, the likeliest class, or the mean or median of a numeric target."""
-        return self._for_each_row(X, attrgetter(self.statistic))
+        return self.for_each_row(X, attrgetter(self.statistic))
 
-    def _for_each_row(self, X: Any, summary: Callable[[Distribution], T]) -> list[T]:
-        """Rows in one cell share one distribution, whose summary is worked out once."""
+    def for_each_row(self, X: Any, summary: Callable[[Distribution], T]) -> list[T]:
+        """The `summary` of each row's distribution, worked out once for all rows in one cell."""
         columns, n_rows = self.columns(X)
         if is_worth_compiling(n_rows, len(columns), lambda: self.depth):
             return self._layout.summaries(columns, n_rows, summary)

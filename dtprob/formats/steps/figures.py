@@ -73,11 +73,6 @@ def listed(items: Sequence[str], separator: str = ", ") -> str:
     return separator.join([*items[:MAX_LISTED], *[f"and {rest:,} more"] * (rest > 0)])
 
 
-def counted(n: int, one: str, many: str) -> str:
-    """A number with its noun."""
-    return f"{n:,} {one if n == 1 else many}"
-
-
 def summary(d: Distribution, statistic: str) -> str:
     """The weight of each class, or the weight and centre of a numeric target."""
     if statistic == "mode":

@@ -11,7 +11,7 @@ from dtprob.exact import Bits
 from dtprob.formats.steps.document import Paragraph
 from dtprob.formats.steps.figures import MAX_LISTED, equation, fraction, listed, share, summary
 from dtprob.model import Branch, Categories, Condition, Node, Split, Tree
-from dtprob.model.cells import branch_conditions, brief
+from dtprob.model.cells import branch_conditions, brief, conjunction, narrowed
 from dtprob.model.features import quoted
 from dtprob.probability import Distribution, information
 from dtprob.search.criteria import Counts, Loss
@@ -36,20 +36,12 @@ class Place:
     depth: int = 0
 
     def __str__(self) -> str:
-        tests = [str(condition) for condition in self.conditions.values()]
-        if len(tests) > 1:
-            tests = [f"({test})" if test.endswith(" or missing") else test for test in tests]
-        return " and ".join(tests) or "the root"
+        return conjunction(self.conditions.values()) or "the root"
 
     def below(self, tree: Tree, split: Split) -> list[Place]:
         """The places of a split's branches."""
-        known = self.conditions.get(split.feature)
-        # A tree tests each feature in one way only, so the two conditions are of one class.
-        tests = [
-            test if known is None else known & test  # type: ignore[operator]
-            for test in branch_conditions(split, tree.feature(split.feature))
-        ]
-        return [Place(self.conditions | {split.feature: test}, self.depth + 1) for test in tests]
+        tests = branch_conditions(split, tree.feature(split.feature))
+        return [Place(narrowed(self.conditions, test), self.depth + 1) for test in tests]
 
 
 def visits(

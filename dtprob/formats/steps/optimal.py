@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from attrs import evolve
 
 from dtprob.formats.steps.document import Block, Paragraph
-from dtprob.formats.steps.figures import counted, equation
+from dtprob.formats.steps.figures import equation
 from dtprob.formats.steps.nodes import Division, split_name
+from dtprob.formats.text import counted
 from dtprob.learn.pruning import cost
 from dtprob.model import Leaf, Node, OptimalRules, Tree
 from dtprob.search.sample import Sample

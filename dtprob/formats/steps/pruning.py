@@ -6,8 +6,9 @@ from fractions import Fraction
 from attrs import evolve
 
 from dtprob.formats.steps.document import Block, Heading, Paragraph
-from dtprob.formats.steps.figures import amount, counted, equation
+from dtprob.formats.steps.figures import amount, equation
 from dtprob.formats.steps.nodes import Place, prediction, split_name
+from dtprob.formats.text import counted
 from dtprob.learn.c45_pruning import Decision, leaf_tallies, prune_by_error
 from dtprob.learn.error_bound import estimated_errors, tally
 from dtprob.learn.pruning import weakest_links
