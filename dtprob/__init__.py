@@ -29,31 +29,19 @@ from dtprob.measures import (
     self_information,
     split_information,
 )
-from dtprob.model import (
-    Branch,
-    C45Rules,
-    CARTRules,
-    Categories,
-    Cell,
-    Feature,
-    ID3Rules,
-    Leaf,
-    OptimalRules,
-    Presence,
-    Rule,
-    Threshold,
-    Tree,
-)
+from dtprob.model import Tree
 from dtprob.probability import Distribution
+from dtprob.spec.rules import C45Rules, CARTRules, ID3Rules, OptimalRules
+from dtprob.tree import Branch, Categories, Cell, Feature, Leaf, Presence, Rule, Threshold
 
 if TYPE_CHECKING:
-    from dtprob.data.files import read_table
     from dtprob.formats.dot import to_dot
     from dtprob.formats.picture import to_png, to_svg
     from dtprob.formats.plots import plot_cells, plot_impurity, plot_pruning_path
     from dtprob.formats.sql import to_sql
     from dtprob.formats.steps import to_steps
     from dtprob.oracle import audit
+    from dtprob.read import read_table
 
 # These load on first use, to keep `import dtprob` quick.
 _LATER = {
@@ -61,7 +49,7 @@ _LATER = {
     "plot_cells": "formats.plots",
     "plot_impurity": "formats.plots",
     "plot_pruning_path": "formats.plots",
-    "read_table": "data.files",
+    "read_table": "read",
     "to_dot": "formats.dot",
     "to_png": "formats.picture",
     "to_sql": "formats.sql",

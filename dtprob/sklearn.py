@@ -16,8 +16,9 @@ from dtprob.errors import DataError, unknown
 from dtprob.exact import Number
 from dtprob.learn.learners import c45, cart, id3
 from dtprob.learn.pruning import prune, split_gains
-from dtprob.model import Branch, Tree
+from dtprob.model import Tree
 from dtprob.probability import Distribution
+from dtprob.tree import Branch
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin

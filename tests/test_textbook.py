@@ -112,8 +112,8 @@ def test_watermelon_shares_a_missing_texture_in_fifteenths():
 
 
 def test_c45_scores_watermelon_with_missing_values_as_the_book_does():
-    from dtprob.search.c45 import C45Search
-    from dtprob.search.sample import Sample
+    from dtprob.spec.c45 import C45Search
+    from dtprob.spec.sample import Sample
 
     data = textbook("watermelon_2.0alpha")
     candidates = C45Search.of(data, dtprob.C45Rules()).candidates(Sample.of(data))

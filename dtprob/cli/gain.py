@@ -17,10 +17,10 @@ from dtprob.errors import DataError, UndefinedError
 from dtprob.exact import Bits, Quotient, Rational, rational_text
 from dtprob.formats.text import counted
 from dtprob.learn.learners import cart
-from dtprob.model import Branch, Feature, Leaf, Node
-from dtprob.model.cells import branch_conditions
-from dtprob.model.features import quoted
 from dtprob.probability import information
+from dtprob.tree import Branch, Feature, Leaf, Node
+from dtprob.tree.cells import branch_conditions
+from dtprob.tree.features import quoted
 
 Score: TypeAlias = Rational | Bits | Quotient | None
 Line: TypeAlias = tuple[str, str, dict[str, Score]]

@@ -18,7 +18,7 @@ from dtprob.learn.grow import Progress
 from dtprob.learn.learners import default_criterion
 from dtprob.learn.pruning import LOSSES
 from dtprob.model import Tree
-from dtprob.model.algorithms import STATISTIC
+from dtprob.spec.rules import STATISTIC
 
 F = TypeVar("F", bound=Callable[..., Any])
 

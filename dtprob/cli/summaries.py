@@ -11,10 +11,11 @@ from dtprob.data import Column, Dataset, Kind
 from dtprob.exact import Bits, Quotient, Rational, rational_text
 from dtprob.formats.text import counted
 from dtprob.learn.validation import Validation
-from dtprob.model import Approximation, Tree
-from dtprob.model.cells import brief
-from dtprob.model.features import quoted
+from dtprob.model import Tree
+from dtprob.model.tree import Approximation
 from dtprob.probability import sort_key
+from dtprob.tree.cells import brief
+from dtprob.tree.features import quoted
 
 MAX_NAMES = 30
 MAX_MATRIX_CLASSES = 50

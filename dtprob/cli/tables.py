@@ -9,10 +9,10 @@ import click
 
 from dtprob import datasets
 from dtprob.data import Column, Dataset
-from dtprob.data.files import Source, read_columns, read_table
-from dtprob.data.files.options import CASES, DATE_ORDERS, DECIMALS
 from dtprob.errors import DataError, unknown
-from dtprob.model import Feature
+from dtprob.read import Source, read_columns, read_table
+from dtprob.read.options import CASES, DATE_ORDERS, DECIMALS
+from dtprob.tree import Feature
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -29,6 +29,6 @@ def load(name: str) -> Dataset:
     >>> load("weather")
     <Dataset of 14 rows, 4 features, target 'play'>
     """
-    from dtprob.data.files import read_table  # the reader is a tenth of the time to import dtprob
+    from dtprob.read import read_table  # the reader is a tenth of the time to import dtprob
 
     return read_table(path(name))

@@ -10,9 +10,10 @@ from attrs import evolve
 from dtprob.exact import Rational, rational_text
 from dtprob.formats.colours import NUMBER, OTHER, class_colours, tint
 from dtprob.formats.drawing import Box, labelled_dot
-from dtprob.model import Branch, Condition, Leaf, Node, Tree
-from dtprob.model.cells import branch_conditions
-from dtprob.model.features import quoted
+from dtprob.model import Tree
+from dtprob.tree import Branch, Condition, Leaf, Node
+from dtprob.tree.cells import branch_conditions
+from dtprob.tree.features import quoted
 
 MAX_CLASSES_LISTED = 3
 """A box lists the weights of this many classes, heaviest first if there are more."""

@@ -15,22 +15,11 @@ from dtprob.data.arrays import check_names
 from dtprob.data.dataset import Reading
 from dtprob.errors import DataError
 from dtprob.exact import Bits, Quotient, Rational, rational, rational_text
-from dtprob.model import (
-    Algorithm,
-    Approximation,
-    Branch,
-    Categories,
-    Feature,
-    Leaf,
-    Node,
-    Presence,
-    Pruned,
-    Split,
-    Threshold,
-    Tree,
-)
-from dtprob.model.algorithms import STATISTIC
+from dtprob.model import Tree
+from dtprob.model.tree import Approximation
 from dtprob.probability import Distribution, Value
+from dtprob.spec.rules import STATISTIC, Algorithm, Pruned
+from dtprob.tree import Branch, Categories, Feature, Leaf, Node, Presence, Split, Threshold
 
 T = TypeVar("T")
 

@@ -13,10 +13,11 @@ from dtprob.errors import DataError, DtprobError, unknown
 from dtprob.exact import Rational
 from dtprob.formats.colours import NUMBER, OTHER, PALETTE, class_colours, tint
 from dtprob.learn.pruning import pruning_path
-from dtprob.model import Among, Condition, Feature, Threshold, Tree
-from dtprob.model.features import quoted
-from dtprob.model.nodes import flatten
+from dtprob.model import Tree
 from dtprob.probability import Distribution, Value, information, sort_key
+from dtprob.tree import Among, Condition, Feature, Threshold
+from dtprob.tree.features import quoted
+from dtprob.tree.nodes import flatten
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -2,9 +2,10 @@
 
 from collections.abc import Container, Iterator, Sequence
 
-from dtprob.model import Branch, Leaf, Node, Tree
-from dtprob.model.cells import branch_conditions, brief
-from dtprob.model.features import quoted
+from dtprob.model import Tree
+from dtprob.tree import Branch, Leaf, Node
+from dtprob.tree.cells import branch_conditions, brief
+from dtprob.tree.features import quoted
 
 MAX_INDENT = 40
 """Deeper lines give their depth as a number, so that the text grows only as the tree does."""

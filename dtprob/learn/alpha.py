@@ -17,10 +17,11 @@ from dtprob.learn.grow import Progress
 from dtprob.learn.held_out import examples, row_error
 from dtprob.learn.pruning import Step, pruning_path, weakest_links
 from dtprob.learn.validation import Learner, fold_trees, same_task
-from dtprob.model import Leaf, Node, Tree
-from dtprob.model.splits import EVERY_BRANCH, OTHERWISE
+from dtprob.model import Tree
 from dtprob.probability import Distribution, Value
-from dtprob.search.criteria import Loss
+from dtprob.spec.criteria import Loss
+from dtprob.tree import Leaf, Node
+from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE
 
 RULES = ("min", "1se")
 

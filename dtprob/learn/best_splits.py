@@ -7,14 +7,15 @@ from dtprob.data.dataset import training_rows
 from dtprob.errors import DataError
 from dtprob.exact import Number, rational
 from dtprob.learn.learners import default_criterion
-from dtprob.model import CARTRules, Threshold
-from dtprob.search.candidate import Candidate, greatest, least
-from dtprob.search.cart import best_binary
-from dtprob.search.conventions import midpoint
-from dtprob.search.criteria import CRITERIA, ENTROPY, pooled, weight
-from dtprob.search.cuts import cuts
-from dtprob.search.id3 import multiway_split, scored
-from dtprob.search.sample import Sample
+from dtprob.spec.candidate import Candidate, greatest, least
+from dtprob.spec.cart import best_binary
+from dtprob.spec.conventions import midpoint
+from dtprob.spec.criteria import CRITERIA, ENTROPY, pooled, weight
+from dtprob.spec.cuts import cuts
+from dtprob.spec.id3 import multiway_split, scored
+from dtprob.spec.rules import CARTRules
+from dtprob.spec.sample import Sample
+from dtprob.tree import Threshold
 
 
 def best_splits(

@@ -7,11 +7,12 @@ from attrs import evolve, frozen
 
 from dtprob.exact import Rational
 from dtprob.learn.error_bound import Tally, no_worse, tally
-from dtprob.model import Branch, C45Rules, Categories, Leaf, Node, Split
-from dtprob.model.nodes import fold, walk
 from dtprob.probability import sort_key
 from dtprob.recursion import Recursive, unwind
-from dtprob.search.sample import Sample
+from dtprob.spec.rules import C45Rules
+from dtprob.spec.sample import Sample
+from dtprob.tree import Branch, Categories, Leaf, Node, Split
+from dtprob.tree.nodes import fold, walk
 
 
 def collapse(root: Node, slack: Rational) -> Node:

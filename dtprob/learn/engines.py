@@ -8,7 +8,9 @@ from dtprob.errors import unknown
 from dtprob.learn.grow import Progress
 from dtprob.learn.patience import OutOfPatience, on_the_clock
 from dtprob.learn.plain import Greedy, fit_plain
-from dtprob.model import Approximation, Node, Tree
+from dtprob.model import Tree
+from dtprob.model.tree import Approximation
+from dtprob.tree import Node
 
 ENGINES = ("auto", "plain", "compiled")
 
@@ -33,7 +35,7 @@ def _by_engine(
         progress = progress and _never_back(progress)
         with suppress(OutOfPatience):
             return fit_plain(on_the_clock(data, rules), rules, progress)
-    from dtprob.learn.compiled.fit import fit_compiled
+    from dtprob.engine.growth.fit import fit_compiled
 
     return fit_compiled(data, rules, progress)
 

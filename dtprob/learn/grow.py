@@ -5,11 +5,12 @@ from fractions import Fraction
 from typing import TypeAlias
 
 from dtprob.errors import LimitError
-from dtprob.model import Approximation, Leaf, Node, Split
-from dtprob.model.nodes import assemble
-from dtprob.search.candidate import Candidate
-from dtprob.search.conventions import MAX_EXTRA_NODES
-from dtprob.search.sample import Sample
+from dtprob.model.tree import Approximation
+from dtprob.spec.candidate import Candidate
+from dtprob.spec.conventions import MAX_EXTRA_NODES
+from dtprob.spec.sample import Sample
+from dtprob.tree import Leaf, Node, Split
+from dtprob.tree.nodes import assemble
 
 Choose: TypeAlias = Callable[[Sample], Candidate | None]
 Progress: TypeAlias = Callable[[float], object]

@@ -7,10 +7,12 @@ from attrs import evolve
 from dtprob.data import Dataset
 from dtprob.data.dataset import training_rows
 from dtprob.exact import Rational
-from dtprob.model import Branch, Leaf, Node, Pruned, Tree
-from dtprob.model.splits import EVERY_BRANCH, OTHERWISE
+from dtprob.model import Tree
 from dtprob.probability import Value
 from dtprob.recursion import Recursive, unwind
+from dtprob.spec.rules import Pruned
+from dtprob.tree import Branch, Leaf, Node
+from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE
 
 Example: TypeAlias = tuple[dict[str, Value | None], Value, Rational]
 """A row's tested features, its target and its weight."""

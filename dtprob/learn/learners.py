@@ -14,8 +14,8 @@ from dtprob.errors import unknown
 from dtprob.exact import Number, rational
 from dtprob.learn.engines import fit
 from dtprob.learn.grow import Progress
-from dtprob.model import C45Rules, CARTRules, ID3Rules, Tree
-from dtprob.model.algorithms import Exact, non_negative
+from dtprob.model import Tree
+from dtprob.spec.rules import C45Rules, CARTRules, Exact, ID3Rules, non_negative
 
 
 def default_criterion(data: Dataset) -> str:

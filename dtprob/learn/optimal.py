@@ -11,11 +11,13 @@ from dtprob.data.dataset import training_rows
 from dtprob.errors import DataError, LimitError
 from dtprob.exact import Number, rational
 from dtprob.learn.grow import Progress
-from dtprob.model import Branch, Node, OptimalRules, Tree
+from dtprob.model import Tree
 from dtprob.recursion import Recursive, unwind
-from dtprob.search.criteria import ENTROPY, Loss
-from dtprob.search.row_sets import ClassWeights, FeatureSets, RowSet, Test, check_fits
-from dtprob.search.sample import Sample
+from dtprob.spec.criteria import ENTROPY, Loss
+from dtprob.spec.row_sets import ClassWeights, FeatureSets, RowSet, Test, check_fits
+from dtprob.spec.rules import OptimalRules
+from dtprob.spec.sample import Sample
+from dtprob.tree import Branch, Node
 
 DEFAULT_BUDGET = 20_000_000
 """Steps of search. A step is about the work of trying one split on a small table."""

@@ -12,8 +12,8 @@ from attrs import define, field, frozen
 
 from dtprob.data import Column, Dataset, Kind
 from dtprob.learn.plain import Greedy
-from dtprob.model import CARTRules
-from dtprob.search.conventions import MAX_EXHAUSTIVE_CATEGORIES
+from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
+from dtprob.spec.rules import CARTRules
 
 SECONDS_TO_LOAD = 0.5
 """About how long Numba and the cached kernels take to load."""
@@ -43,8 +43,8 @@ class _Clock:
             raise OutOfPatience
 
     def _is_cached(self) -> bool:
-        from dtprob.jit import is_cached
-        from dtprob.learn.compiled.growth import GROWERS
+        from dtprob.engine.growth.growth import GROWERS
+        from dtprob.engine.jit import is_cached
 
         return is_cached(GROWERS[self.algorithm])
 
@@ -65,7 +65,7 @@ def on_the_clock(data: Dataset, rules: Greedy) -> Dataset:
 
     This raises it at once if that can be foreseen.
     """
-    growers = getattr(sys.modules.get("dtprob.learn.compiled.growth"), "GROWERS", {})
+    growers = getattr(sys.modules.get("dtprob.engine.growth.growth"), "GROWERS", {})
     is_loaded = getattr(growers.get(rules.name), "signatures", None)
     if is_loaded and len(data) * len(data.features) >= MIN_CELLS:
         raise OutOfPatience

@@ -6,12 +6,14 @@ from typing import TypeAlias
 from dtprob.data import Dataset
 from dtprob.learn.c45_pruning import collapse, prune_by_error
 from dtprob.learn.grow import Progress, grow
-from dtprob.model import Approximation, C45Rules, CARTRules, ID3Rules, Node
-from dtprob.search.c45 import C45Search
-from dtprob.search.cart import choose_cart
-from dtprob.search.criteria import CRITERIA
-from dtprob.search.id3 import choose_id3
-from dtprob.search.sample import Sample
+from dtprob.model.tree import Approximation
+from dtprob.spec.c45 import C45Search
+from dtprob.spec.cart import choose_cart
+from dtprob.spec.criteria import CRITERIA
+from dtprob.spec.id3 import choose_id3
+from dtprob.spec.rules import C45Rules, CARTRules, ID3Rules
+from dtprob.spec.sample import Sample
+from dtprob.tree import Node
 
 Greedy: TypeAlias = ID3Rules | CARTRules | C45Rules
 

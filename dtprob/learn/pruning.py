@@ -16,11 +16,12 @@ from attrs import evolve, field, frozen
 
 from dtprob.errors import DataError, unknown
 from dtprob.exact import Bits, Number, Rational
-from dtprob.model import Branch, Leaf, Node, Pruned, Split, Tree
-from dtprob.model.algorithms import Exact, non_negative
-from dtprob.model.nodes import assemble, fold, walk
+from dtprob.model import Tree
 from dtprob.probability import Distribution, information
-from dtprob.search.criteria import Loss
+from dtprob.spec.criteria import Loss
+from dtprob.spec.rules import Exact, Pruned, non_negative
+from dtprob.tree import Branch, Leaf, Node, Split
+from dtprob.tree.nodes import assemble, fold, walk
 
 LOSSES = ("impurity", "error", "log_loss")
 

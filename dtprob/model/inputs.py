@@ -12,8 +12,8 @@ from dtprob.data.cells import map_cells, place, to_column
 from dtprob.data.dates import date_text, to_seconds
 from dtprob.errors import DataError
 from dtprob.exact import Rational, parse_decimal
-from dtprob.model.features import Feature
 from dtprob.probability import Value
+from dtprob.tree.features import Feature
 
 
 def aligned(

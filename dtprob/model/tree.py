@@ -16,17 +16,17 @@ from dtprob.data import Column, Dataset
 from dtprob.data.dataset import Reading, training_rows
 from dtprob.errors import DataError
 from dtprob.exact import Bits, log2
-from dtprob.model.algorithms import STATISTIC, Algorithm, CARTRules, Pruned
-from dtprob.model.cells import Cell, Rule, cells
-from dtprob.model.features import Feature
 from dtprob.model.inputs import aligned, respelled
-from dtprob.model.nodes import Branch, Leaf, Node, fold, walk
-from dtprob.model.predict import distributions, is_worth_compiling
-from dtprob.model.splits import Categories
 from dtprob.probability import Distribution, Value
+from dtprob.spec.rules import STATISTIC, Algorithm, CARTRules, Pruned
+from dtprob.tree.cells import Cell, Rule, cells
+from dtprob.tree.features import Feature
+from dtprob.tree.lookup import distributions, is_worth_compiling
+from dtprob.tree.nodes import Branch, Leaf, Node, fold, walk
+from dtprob.tree.splits import Categories
 
 if TYPE_CHECKING:
-    from dtprob.model.compiled_predict import Layout
+    from dtprob.engine.predict import Layout
 
 T = TypeVar("T")
 
@@ -177,7 +177,7 @@ class Tree:
 
     @cached_property
     def _layout(self) -> Layout:
-        from dtprob.model.compiled_predict import Layout
+        from dtprob.engine.predict import Layout
 
         return Layout.of(self.root)
 

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from fractions import Fraction
 
 from dtprob.exact import Rational, rational
-from dtprob.model.algorithms import STATISTIC
 from dtprob.oracle.fitted import Amount, Claim, Label
 from dtprob.oracle.impurity import DEGREE
 from dtprob.oracle.judge import Judge
@@ -23,6 +22,7 @@ from dtprob.oracle.rulings import (
 )
 from dtprob.oracle.table import Rows, WrongDataError
 from dtprob.probability import Distribution
+from dtprob.spec.rules import STATISTIC
 
 _SHARE_ERROR = Fraction(1, 2**100)  # more than rounding the shares of missing values can add up to
 

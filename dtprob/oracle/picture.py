@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from dtprob.formats.drawing import Box, labelled_dot
-from dtprob.model.features import quoted
 from dtprob.oracle.replay import Replay
 from dtprob.oracle.report import Finding
 from dtprob.oracle.rulings import Verdict, branch_text, label_text, number_text
+from dtprob.tree.features import quoted
 
 MAX_MARKED = 20
 """Only the worst faults are drawn, or the picture could not be read."""

@@ -16,7 +16,7 @@ from dtprob.exact import rational
 from dtprob.oracle.fitted import SHARE, Amount, Claim, Question, preorder
 from dtprob.oracle.impurity import merged
 from dtprob.oracle.table import Index, Rows, Table, doubles
-from dtprob.search.conventions import shares
+from dtprob.spec.conventions import shares
 
 OPEN = -1
 """The route of a row that a question does not place."""

@@ -11,12 +11,12 @@ from attrs import frozen
 
 from dtprob.data import Kind
 from dtprob.exact import Bits, Quotient, rational, rational_text
-from dtprob.model import Feature
-from dtprob.model.features import quoted
 from dtprob.oracle.fitted import Label, Question
 from dtprob.oracle.impurity import Loss
 from dtprob.oracle.table import Table
 from dtprob.probability import as_value
+from dtprob.tree import Feature
+from dtprob.tree.features import quoted
 
 
 class _Word(StrEnum):

@@ -13,7 +13,7 @@ import numpy as np
 from attrs import field, frozen
 
 from dtprob.data import Kind
-from dtprob.oracle import kernel
+from dtprob.engine import audit_kernel as kernel
 from dtprob.oracle.binary import BinaryJudge
 from dtprob.oracle.impurity import Loss
 from dtprob.oracle.limits import CLOSED

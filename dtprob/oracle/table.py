@@ -15,12 +15,12 @@ from dtprob.data import Column, Dataset, Kind
 from dtprob.data.cells import to_column
 from dtprob.errors import DataError
 from dtprob.exact import common_scale, parse_decimal, rational
-from dtprob.model import Feature
 from dtprob.model.inputs import aligned
 from dtprob.oracle.fitted import Fitted, Label
 from dtprob.oracle.impurity import DEGREE, Counts
 from dtprob.oracle.profiles import Profile
 from dtprob.probability import Value, as_value
+from dtprob.tree import Feature
 
 Index: TypeAlias = NDArray[np.intp]
 Finder: TypeAlias = Callable[[Label | None], int | None]

@@ -12,7 +12,6 @@ from fractions import Fraction
 from typing import Any
 
 from dtprob.data import Dataset
-from dtprob.model.algorithms import STATISTIC
 from dtprob.oracle import Claim, Fitted, Profile, Question
 from dtprob.oracle.auditor import judge_for, settled_options
 from dtprob.oracle.claims import check_records
@@ -22,6 +21,7 @@ from dtprob.oracle.rulings import Ruling, Verdict, label_text, number_text
 from dtprob.oracle.table import Rows, read
 from dtprob.probability import Distribution
 from dtprob.recursion import Recursive, unwind
+from dtprob.spec.rules import STATISTIC
 
 _CHANCE_ERROR = Fraction(1, 10**6)  # probabilities may be in float32
 

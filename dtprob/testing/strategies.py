@@ -16,8 +16,9 @@ from dtprob.data import Dataset
 from dtprob.errors import DataError, unknown
 from dtprob.learn.engines import fit
 from dtprob.learn.plain import Greedy
-from dtprob.model import C45Rules, CARTRules, ID3Rules, Tree
+from dtprob.model import Tree
 from dtprob.probability import Distribution
+from dtprob.spec.rules import C45Rules, CARTRules, ID3Rules
 from dtprob.testing import recipes
 from dtprob.testing.recipes import NUMBERS, Choices, Shape
 

@@ -12,12 +12,12 @@ from dtprob.data.column import double_at_most
 from dtprob.errors import DataError
 from dtprob.exact import Bits, Quotient, Rational
 from dtprob.learn.best_splits import best_splits
-from dtprob.model import Categories, Presence, Threshold
 from dtprob.probability import information
-from dtprob.search.candidate import Candidate
+from dtprob.spec.candidate import Candidate
 from dtprob.testing.process import table_json
 from dtprob.testing.recipes import TASKS, Seeded, Shape, make_contingency_table, make_table
 from dtprob.testing.table import Table
+from dtprob.tree import Categories, Presence, Threshold
 
 FORMAT = "dtprob-vectors"
 VERSION = 1

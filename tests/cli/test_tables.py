@@ -9,7 +9,7 @@ import dtprob
 from dtprob import Feature, Kind
 from dtprob.cli import main
 from dtprob.cli.tables import file_options, load_columns, load_table
-from dtprob.data.files.options import Options
+from dtprob.read.options import Options
 
 
 @pytest.fixture

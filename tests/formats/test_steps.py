@@ -15,8 +15,8 @@ from dtprob.formats.steps.document import Heading, Paragraph, Table
 from dtprob.formats.steps.figures import decimal, equation
 from dtprob.formats.steps.nodes import split_name
 from dtprob.formats.steps.solution import solution
-from dtprob.model.features import quoted
 from dtprob.testing import strategies
+from dtprob.tree.features import quoted
 from tests.formats.examples import ODD_TEXTS
 from tests.support import real_table, shared, table, textbook
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import dtprob
 from dtprob import DataError, cart, id3
-from dtprob.search.conventions import shares
+from dtprob.spec.conventions import shares
 from tests import reference
 from tests.support import table
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import dtprob
 from dtprob import Branch, Distribution, Leaf
-from dtprob.model.nodes import assemble, flatten
 from dtprob.oracle import audit
+from dtprob.tree.nodes import assemble, flatten
 from tests.oracle import reference as ref
 from tests.oracle.cases import mixed_table
 

@@ -14,9 +14,10 @@ from dtprob.data.column import double_at_most
 from dtprob.data.dates import date_text
 from dtprob.exact import Rational, from_float
 from dtprob.formats.sql.literals import EXACT_INTEGERS, INFINITY, comparand, is_double, refuse, text
-from dtprob.model import Among, Condition, Feature, Tree
-from dtprob.model.features import quoted
+from dtprob.model import Tree
 from dtprob.probability import Value, sort_key
+from dtprob.tree import Among, Condition, Feature
+from dtprob.tree.features import quoted
 
 _WIDEST_INTEGER = 2**127 - 1  # DuckDB's HUGEINT
 _DATE_PADDING = "0:. +Z"

@@ -9,8 +9,8 @@ from typing import NoReturn, cast
 
 from dtprob.errors import DataError
 from dtprob.exact import Rational, from_float, rational_text
-from dtprob.model.features import quoted
 from dtprob.probability import Value
+from dtprob.tree.features import quoted
 
 INFINITY = "9e999"
 EXACT_INTEGERS = 2**53

@@ -11,10 +11,11 @@ from typing import TypeAlias
 from attrs import frozen
 
 from dtprob.errors import LimitError
-from dtprob.model import Among, Branch, Categories, Condition, Interval, Leaf, Node, Tree
-from dtprob.model.cells import branch_conditions
-from dtprob.model.nodes import fold
+from dtprob.model import Tree
 from dtprob.probability import Distribution, Value
+from dtprob.tree import Among, Branch, Categories, Condition, Interval, Leaf, Node
+from dtprob.tree.cells import branch_conditions
+from dtprob.tree.nodes import fold
 
 MAX_MIXTURES = 5_000
 """At most this many rules are written for rows whose prediction is a mixture."""

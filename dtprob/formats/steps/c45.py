@@ -19,12 +19,12 @@ from dtprob.formats.steps.id3 import (
 )
 from dtprob.formats.steps.nodes import Division, choice, remark
 from dtprob.model import Tree
-from dtprob.model.features import quoted
-from dtprob.search.c45 import C45Search
-from dtprob.search.candidate import Candidate, greatest, least
-from dtprob.search.criteria import ENTROPY, weight
-from dtprob.search.cuts import cuts
-from dtprob.search.sample import Sample, Tabulation
+from dtprob.spec.c45 import C45Search
+from dtprob.spec.candidate import Candidate, greatest, least
+from dtprob.spec.criteria import ENTROPY, weight
+from dtprob.spec.cuts import cuts
+from dtprob.spec.sample import Sample, Tabulation
+from dtprob.tree.features import quoted
 
 
 def _on_categories(

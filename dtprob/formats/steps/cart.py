@@ -8,12 +8,14 @@ from dtprob.formats.steps.document import Block, Paragraph, Table
 from dtprob.formats.steps.figures import MAX_LISTED, amount, decimal, equation, listed
 from dtprob.formats.steps.id3 import constant_features
 from dtprob.formats.steps.nodes import IMPURITIES, Division, choice, remark, split_name
-from dtprob.model import CARTRules, Presence, Split, Tree
-from dtprob.model.features import quoted
-from dtprob.search.candidate import greatest
-from dtprob.search.cart import best_binary, subset_split, threshold_split
-from dtprob.search.sample import Sample, Tabulation
-from dtprob.search.subsets import all_subsets
+from dtprob.model import Tree
+from dtprob.spec.candidate import greatest
+from dtprob.spec.cart import best_binary, subset_split, threshold_split
+from dtprob.spec.rules import CARTRules
+from dtprob.spec.sample import Sample, Tabulation
+from dtprob.spec.subsets import all_subsets
+from dtprob.tree import Presence, Split
+from dtprob.tree.features import quoted
 
 _TOTALS = {"squared_error": "SSE", "absolute_error": "SAE"}
 

@@ -5,10 +5,10 @@ from decimal import Context, Decimal
 from fractions import Fraction
 
 from dtprob.exact import Bits, Quotient, Rational, rational_text
-from dtprob.model.algorithms import Exact
-from dtprob.model.cells import brief
-from dtprob.model.features import quoted
 from dtprob.probability import Distribution
+from dtprob.spec.rules import Exact
+from dtprob.tree.cells import brief
+from dtprob.tree.features import quoted
 
 PLACES = 6
 

@@ -7,11 +7,12 @@ from dtprob.exact import Bits
 from dtprob.formats.steps.document import Block, Paragraph, Table
 from dtprob.formats.steps.figures import MAX_LISTED, amount, decimal, equation, listed, share
 from dtprob.formats.steps.nodes import Division, choice, impurity, remark, split_name
-from dtprob.model import ID3Rules, Tree
-from dtprob.model.features import quoted
-from dtprob.search.candidate import Candidate, greatest
-from dtprob.search.id3 import choose_id3, id3_candidates
-from dtprob.search.sample import Sample
+from dtprob.model import Tree
+from dtprob.spec.candidate import Candidate, greatest
+from dtprob.spec.id3 import choose_id3, id3_candidates
+from dtprob.spec.rules import ID3Rules
+from dtprob.spec.sample import Sample
+from dtprob.tree.features import quoted
 
 SCORES = {"entropy": "gain", "gain_ratio": "gain ratio"}
 

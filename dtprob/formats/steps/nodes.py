@@ -10,12 +10,13 @@ from attrs import frozen
 from dtprob.exact import Bits
 from dtprob.formats.steps.document import Paragraph
 from dtprob.formats.steps.figures import MAX_LISTED, equation, fraction, listed, share, summary
-from dtprob.model import Branch, Categories, Condition, Node, Split, Tree
-from dtprob.model.cells import branch_conditions, brief, conjunction, narrowed
-from dtprob.model.features import quoted
+from dtprob.model import Tree
 from dtprob.probability import Distribution, information
-from dtprob.search.criteria import Counts, Loss
-from dtprob.search.sample import Sample
+from dtprob.spec.criteria import Counts, Loss
+from dtprob.spec.sample import Sample
+from dtprob.tree import Branch, Categories, Condition, Node, Split
+from dtprob.tree.cells import branch_conditions, brief, conjunction, narrowed
+from dtprob.tree.features import quoted
 
 IMPURITIES: dict[str, tuple[str, Callable[[Distribution], Loss]]] = {
     "entropy": ("H", information.entropy),

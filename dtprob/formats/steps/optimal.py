@@ -9,8 +9,10 @@ from dtprob.formats.steps.figures import equation
 from dtprob.formats.steps.nodes import Division, split_name
 from dtprob.formats.text import counted
 from dtprob.learn.pruning import cost
-from dtprob.model import Leaf, Node, OptimalRules, Tree
-from dtprob.search.sample import Sample
+from dtprob.model import Tree
+from dtprob.spec.rules import OptimalRules
+from dtprob.spec.sample import Sample
+from dtprob.tree import Leaf, Node
 
 
 def explain_optimal(

@@ -12,9 +12,11 @@ from dtprob.formats.text import counted
 from dtprob.learn.c45_pruning import Decision, leaf_tallies, prune_by_error
 from dtprob.learn.error_bound import estimated_errors, tally
 from dtprob.learn.pruning import weakest_links
-from dtprob.model import Branch, C45Rules, Leaf, Node, Pruned, Tree
-from dtprob.model.cells import brief
-from dtprob.search.sample import Sample
+from dtprob.model import Tree
+from dtprob.spec.rules import C45Rules, Pruned
+from dtprob.spec.sample import Sample
+from dtprob.tree import Branch, Leaf, Node
+from dtprob.tree.cells import brief
 
 Cut = tuple[Branch, Place]
 """A subtree that became a leaf."""

@@ -21,21 +21,13 @@ from dtprob.learn.c45_pruning import collapse
 from dtprob.learn.engines import fit
 from dtprob.learn.optimal import optimal
 from dtprob.learn.pruning import prune
-from dtprob.model import (
-    Approximation,
-    Branch,
-    C45Rules,
-    CARTRules,
-    Feature,
-    ID3Rules,
-    Leaf,
-    Node,
-    OptimalRules,
-    Tree,
-)
-from dtprob.model.features import quoted
-from dtprob.search.c45 import C45Search
-from dtprob.search.sample import Sample
+from dtprob.model import Tree
+from dtprob.model.tree import Approximation
+from dtprob.spec.c45 import C45Search
+from dtprob.spec.rules import C45Rules, CARTRules, ID3Rules, OptimalRules
+from dtprob.spec.sample import Sample
+from dtprob.tree import Branch, Feature, Leaf, Node
+from dtprob.tree.features import quoted
 
 _Explain: TypeAlias = Callable[[Node, Sample], Iterator[Block | str]]
 

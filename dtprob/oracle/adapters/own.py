@@ -7,9 +7,11 @@ from attrs import asdict, evolve, fields_dict
 from dtprob.data import Dataset, Kind
 from dtprob.errors import DataError
 from dtprob.exact import Quotient
-from dtprob.model import Branch, C45Rules, Categories, Node, OptimalRules, Tree
+from dtprob.model import Tree
 from dtprob.oracle.fitted import SHARE, Claim, Fitted, Options, Question
 from dtprob.oracle.profiles import CART, PROFILES, Profile
+from dtprob.spec.rules import C45Rules, OptimalRules
+from dtprob.tree import Branch, Categories, Node
 
 
 def from_tree(tree: Tree, data: Dataset | None = None) -> Fitted:

@@ -1,0 +1,1 @@
+"""The accelerator: everything that knows Numba. It only has to agree with `spec`."""

@@ -1,0 +1,147 @@
+"""The compiled grower. It works for a short while at a time, and keeps a record of each node."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dtprob.engine.growth.partition import divide, divide_in_two
+from dtprob.engine.jit import entry, kernel
+from dtprob.engine.search.arrays import (
+    CLOSE,
+    LEAF,
+    MULTIWAY,
+    OPEN,
+    SUBSET,
+    THRESHOLD,
+    Array,
+    Choice,
+    Entries,
+    Scratch,
+    Table,
+    is_constant,
+    n_known,
+    rank_of,
+    row_of,
+    run_end,
+    undivided,
+)
+from dtprob.engine.search.c45 import C45Limits
+from dtprob.engine.search.cart import CARTLimits
+from dtprob.engine.search.choose import Limits, choose
+from dtprob.engine.search.id3 import ID3Limits
+from dtprob.engine.search.reference import by_reference
+
+_PLACE = ("start", "end", "depth")
+_DETAILS = ("kind", "feature", "missing", "unproved", "first", "last")
+RECORD = np.dtype([(name, np.int64) for name in _PLACE + _DETAILS])
+"""A node and its `Choice`.
+
+For a threshold, `first` and `last` are rows with the values on either side of it. Otherwise they
+bound the node's part of `Journal.notes`: for categories, each one's rank times two, plus its
+branch if there are only two; for a close choice, the features that contend.
+"""
+
+MAX_RECORDS = 1 << 15
+
+
+class Journal(NamedTuple):
+    """Where one thread keeps the nodes that it has yet to search, and those it has searched."""
+
+    stack: Array
+    """Lines of start, end and depth."""
+    records: Array
+    notes: Array
+
+
+def journal(n_rows: int, n_features: int) -> Journal:
+    """Room for one call of a grower."""
+    return Journal(
+        np.empty((n_rows, 3), np.int64),
+        np.empty(min(MAX_RECORDS, 2 * n_rows), RECORD),
+        np.empty(2 * (n_rows + n_features), np.int64),
+    )
+
+
+def _grow(
+    given: Table,
+    memory: Scratch,
+    out: Journal,
+    height: int,
+    max_depth: int,
+    budget: int,
+    id3: ID3Limits | None,
+    c45: C45Limits | None,
+    cart: CARTLimits | None,
+) -> tuple[int, int, int]:
+    """Grow the first `height` nodes on the stack until `budget` is spent or the journal is full.
+
+    It returns the new height, and the numbers of records and notes.
+    """
+    table, s = by_reference(given), by_reference(memory)
+    n_records = n_notes = s.effort[0] = 0
+    while height and s.effort[0] < budget:
+        if n_records == len(out.records) or 2 * n_notes > len(out.notes):
+            break
+        height -= 1
+        start, end, depth = out.stack[height, 0], out.stack[height, 1], out.stack[height, 2]
+        choice = undivided(LEAF, False)
+        if depth != max_depth and not is_constant(table.order[-1, start:end]):
+            choice = choose(table, s, start, end, id3, c45, cart)
+            s.effort[0] += (end - start + 16) * len(table.order)
+        record = out.records[n_records]
+        record.start, record.end, record.depth = start, end, depth
+        n_records, n_notes = n_records + 1, _describe(table, s, record, choice, out.notes, n_notes)
+        if choice.kind in (LEAF, CLOSE, OPEN):
+            continue
+        starts, n_branches = s.links[0], 2
+        if choice.kind == MULTIWAY:
+            n_branches = record.last - record.first
+            _mark_values(s.branch, table.order[choice.feature, start:end], choice.missing)
+            divide(table, s, start, end, n_branches)
+        else:
+            starts[0], starts[1], starts[2] = start, divide_in_two(table, s, start, end), end
+        for i in range(n_branches):
+            line = out.stack[height]
+            line[0], line[1], line[2], height = starts[i], starts[i + 1], depth + 1, height + 1
+    return height, n_records, n_notes
+
+
+GROWERS = {name: entry(_grow, name) for name in Limits._fields}
+"""`_grow` for each algorithm. Each is compiled when it is first used."""
+
+
+@kernel
+def _describe(
+    table: Table, s: Scratch, record: Any, choice: Choice, notes: Array, size: int
+) -> int:
+    record.kind, record.feature, record.missing, record.unproved = (
+        choice.kind,
+        choice.feature,
+        choice.missing,
+        choice.unproved,
+    )
+    entries = table.order[choice.feature, record.start : record.end]
+    if choice.kind == THRESHOLD:
+        record.first, record.last = row_of(entries[choice.cut - 1]), row_of(entries[choice.cut])
+        return size
+    record.first = size
+    if choice.kind == CLOSE:
+        for feature in range(len(s.contending)):
+            if s.contending[feature]:
+                notes[size], size = feature, size + 1
+    elif choice.kind in (SUBSET, MULTIWAY):
+        start, known = 0, n_known(entries)
+        while start < known:
+            side = s.side[row_of(entries[start])] if choice.kind == SUBSET else 0
+            notes[size], size = 2 * rank_of(entries[start]) + side, size + 1
+            start = run_end(entries, start)
+    record.last = size
+    return size
+
+
+@kernel
+def _mark_values(branch: Array, entries: Entries, missing: int) -> None:
+    known, n_values = n_known(entries), 0
+    for i in range(len(entries)):
+        n_values += i > 0 and rank_of(entries[i]) != rank_of(entries[i - 1])
+        branch[row_of(entries[i])] = n_values if i < known else missing

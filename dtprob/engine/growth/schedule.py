@@ -1,0 +1,114 @@
+"""Sharing the growth of one tree among threads, and settling what the kernels hand back.
+
+Nodes own disjoint ranges of the table, so threads need no locks. Every choice is exact, so the
+order in which they are made changes nothing.
+"""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, Future
+from itertools import pairwise
+from queue import SimpleQueue
+
+import numpy as np
+from attrs import frozen
+
+from dtprob.engine.growth.growth import GROWERS, Journal, journal
+from dtprob.engine.growth.partition import divide_node
+from dtprob.engine.growth.problem import Problem
+from dtprob.engine.search.arrays import CLOSE, LEAF, THRESHOLD, Array, Scratch, scratch
+from dtprob.engine.search.choose import limits_of
+from dtprob.learn.grow import Progress
+from dtprob.spec.sample import Sample
+from dtprob.tree import Split
+
+MIN_BUDGET, MAX_BUDGET = 200_000, 3_000_000
+"""How many cells a thread visits before it reports: a few milliseconds' worth."""
+
+
+@frozen(eq=False)
+class Grown:
+    """A tree as `growth.RECORD`s, each node before its children, with their notes.
+
+    A record that is still `CLOSE` or `OPEN` has its split in `settled`, under its start and depth.
+    """
+
+    records: Array
+    notes: Array
+    settled: dict[tuple[int, int], Split]
+
+
+def grow_in_threads(problem: Problem, threads: Executor, progress: Progress | None) -> Grown:
+    """Grow the whole tree. The calling thread runs only Python, so that Ctrl-C reaches it."""
+    table, n_rows = problem.table, len(problem.data)
+    limits = limits_of(problem.search, problem.data, table)
+    max_depth = -1 if problem.rules.max_depth is None else min(problem.rules.max_depth, n_rows)
+    budget = min(max(table.order.size, MIN_BUDGET), MAX_BUDGET)
+    grow, local = GROWERS[problem.rules.name], threading.local()
+
+    def memory() -> tuple[Scratch, Journal]:
+        if not hasattr(local, "s"):
+            local.s = scratch(n_rows, len(table.categorical), len(problem.outcomes))
+            local.out = journal(n_rows, len(table.categorical))
+        return local.s, local.out
+
+    def work(nodes: Array) -> tuple[Array, Array, Array]:
+        s, out = memory()
+        out.stack[: len(nodes)] = nodes
+        height, n_records, n_notes = grow(table, s, out, len(nodes), max_depth, budget, *limits)
+        return out.stack[:height].copy(), out.records[:n_records].copy(), out.notes[:n_notes].copy()
+
+    work(np.empty((0, 3), np.int64))  # any compiling happens here, where Ctrl-C can stop it
+    finished: SimpleQueue[Future[tuple[Array, Array, Array]]] = SimpleQueue()
+    all_records, all_notes, settled = [], [], {}
+    pending = [np.array([[0, n_rows, 0]])]
+    n_running = n_notes = n_done = 0
+    while pending or n_running:
+        for nodes in pending:
+            threads.submit(work, nodes).add_done_callback(finished.put)
+        n_running += len(pending) - 1
+        left_over, records, notes = finished.get().result()
+        children = []
+        for i in np.flatnonzero(records["kind"] >= CLOSE):
+            start, depth = int(records[i]["start"]), int(records[i]["depth"])
+            if found := _settle(problem, memory()[0], records[i], notes):
+                settled[start, depth], starts = found
+                children += [(a, b, depth + 1) for a, b in pairwise(starts)]
+        pending = [*_halves(left_over), *_halves(np.array(children))]
+        noted = records["kind"] != THRESHOLD
+        records["first"][noted] += n_notes
+        records["last"][noted] += n_notes
+        all_records.append(records)
+        all_notes.append(notes)
+        n_notes += len(notes)
+        if progress:
+            leaves = records[records["kind"] == LEAF]
+            n_done += int((leaves["end"] - leaves["start"]).sum())
+            progress(n_done / n_rows)
+    records = np.concatenate(all_records)
+    records = records[np.argsort(records["start"] << 32 | records["depth"])]
+    return Grown(records, np.concatenate(all_notes), settled)
+
+
+def _halves(nodes: Array) -> Iterator[Array]:
+    """Up to two lots of nodes, with about as many rows in each."""
+    if len(nodes):
+        rows = np.cumsum(nodes[:, 1] - nodes[:, 0])
+        middle = max(1, int(np.searchsorted(rows, rows[-1] / 2)))
+        yield from (lot for lot in (nodes[:middle], nodes[middle:]) if len(lot))
+
+
+def _settle(
+    problem: Problem, s: Scratch, record: np.void, notes: Array
+) -> tuple[Split, list[int]] | None:
+    """Let the plain search choose. Then divide the node, or else make its record a leaf's."""
+    start, end = int(record["start"]), int(record["end"])
+    sample = Sample.of(problem.data, problem.numeric, problem.rows(start, end))
+    best = problem.choose_exactly(sample, record, notes)
+    if best is None:
+        record["kind"], record["unproved"] = LEAF, False
+        return None
+    record["unproved"] |= not best.exhaustive
+    s.branch[sample.rows] = sample.routes(best.split)
+    divide_node(problem.table, s, start, end, best.split.n_branches)
+    return best.split, s.links[0, : best.split.n_branches + 1].tolist()

@@ -1,0 +1,190 @@
+"""The rounded loss of every cut of a sequence of rows."""
+
+import math
+
+import numpy as np
+
+from dtprob.engine.jit import kernel
+from dtprob.engine.search.arrays import (
+    ABSOLUTE_ERROR,
+    ENTROPY,
+    GINI,
+    Array,
+    Entries,
+    Node,
+    Scratch,
+    Table,
+    ordinal,
+    rank_of,
+    row_of,
+)
+from dtprob.engine.search.bounds import MAX_SQUARABLE, MOVES_PER_ROW
+
+
+@kernel
+def nlogn(tabled: Array, n: float) -> float:
+    """n log2 n, from `Table.nlogn` if there is one."""
+    if len(tabled):
+        return float(tabled[int(n)])
+    return n * math.log2(n) if n else 0.0
+
+
+@kernel
+def sweep(table: Table, s: Scratch, node: Node, entries: Entries) -> bool:
+    """Set `s.losses[i]` to the loss of `entries[:i]` against the rest. False if it gave up."""
+    counted = table.whole and len(table.short_labels) > 0 and len(entries) == node.end - node.start
+    if counted and table.criterion == GINI and node.weight <= MAX_SQUARABLE:
+        _counted_gini(table, s, node, entries)
+        return True
+    if counted and len(table.nlogn):
+        _counted_entropy(table, s, node, entries)
+        return True
+    # Each side is summed from its own end. As the total less the other side, it could cancel.
+    s.losses[: len(entries)] = 0
+    for backwards in (False, True):
+        if table.criterion == ABSOLUTE_ERROR:
+            if not _add_absolute_error(table, s, node, entries, backwards):
+                return False
+        elif table.criterion in (GINI, ENTROPY):
+            _add_impurity(table, s, node, entries, backwards)
+        else:
+            _add_squared_error(table, s, entries, backwards)
+    return True
+
+
+@kernel
+def is_cut(entries: Entries, i: int) -> bool:
+    """Whether a split can fall just before `entries[i]`."""
+    return bool(rank_of(entries[i - 1]) != rank_of(entries[i]))
+
+
+@kernel
+def least_loss(losses: Array, entries: Entries, start: int, stop: int) -> float:
+    """The least loss of a cut in a range; infinite if there is none."""
+    # A minimum of integers is vectorised, and one of doubles is not.
+    least = none = ordinal(np.float64(math.inf).view(np.int64))
+    start = max(start, 1)
+    losses, before, after = losses[start:stop], entries[start - 1 :], entries[start:]
+    for i in range(len(losses)):
+        loss = ordinal(np.float64(losses[i]).view(np.int64))
+        least = min(least, loss if rank_of(before[i]) != rank_of(after[i]) else none)
+    return float(np.int64(ordinal(least)).view(np.float64))
+
+
+@kernel
+def _counted_gini(table: Table, s: Scratch, node: Node, entries: Entries) -> None:
+    """From one end, as the counts are exact. The loss is -(sum of c^2) / n on each side."""
+    labels, weights, unit = table.short_labels, table.weights, table.unit
+    totals, below = s.totals, s.below
+    losses, n = s.losses[1:], int(node.weight)
+    left = right = n_left = 0
+    for y in s.present[: node.n_labels]:
+        below[y] = 0
+        right += totals[y] * totals[y]
+    for i in range(len(entries) - 1):
+        row = row_of(entries[i])
+        y, w = labels[row], 1 if unit else int(weights[row])
+        c = below[y]
+        below[y] = c + w
+        left += w * (2 * c + w)
+        right -= w * (2 * (totals[y] - c) - w)
+        n_left += w
+        a, b = float(n_left), float(n - n_left)
+        losses[i] = -(left * b + right * a) / (a * b)
+
+
+@kernel
+def _counted_entropy(table: Table, s: Scratch, node: Node, entries: Entries) -> None:
+    """From one end, as the counts are exact. The loss is n log n - sum of c log c on each side."""
+    labels, weights, unit = table.short_labels, table.weights, table.unit
+    totals, below = s.totals, s.below
+    losses, n, f, terms = s.losses[1:], int(node.weight), table.nlogn, s.terms
+    inner, n_left = 0.0, 0
+    for y in s.present[: node.n_labels]:
+        below[y], terms[y] = 0, f[totals[y]]
+        inner += terms[y]
+    for i in range(len(entries) - 1):
+        row = row_of(entries[i])
+        y, w = labels[row], 1 if unit else int(weights[row])
+        c = below[y] + w
+        term = f[np.uint64(c)] + f[np.uint64(totals[y] - c)]
+        inner += term - terms[y]
+        below[y], terms[y] = c, term
+        n_left += w
+        losses[i] = f[np.uint64(n_left)] + f[np.uint64(n - n_left)] - inner
+
+
+@kernel
+def _add_impurity(table: Table, s: Scratch, node: Node, entries: Entries, backwards: bool) -> None:
+    n = len(entries)
+    weight = inner = 0.0
+    for y in s.present[: node.n_labels]:
+        s.terms[y] = 0
+    for j in range(n - 1):
+        row = row_of(entries[n - 1 - j if backwards else j])
+        cut = n - 1 - j if backwards else j + 1
+        y, w = table.labels[row], table.weights[row]
+        c = s.counts[y]
+        s.counts[y] = c + w
+        weight += w
+        if table.criterion == GINI:
+            inner += w * (2 * c + w)
+            s.losses[cut] -= inner / weight
+        else:
+            term = nlogn(table.nlogn, c + w)
+            inner += term - s.terms[y]
+            s.terms[y] = term
+            if is_cut(entries, cut):
+                s.losses[cut] += nlogn(table.nlogn, weight) - inner
+    for y in s.present[: node.n_labels]:
+        s.counts[y] = 0
+
+
+@kernel
+def _add_squared_error(table: Table, s: Scratch, entries: Entries, backwards: bool) -> None:
+    """The loss is -(sum of w y)^2 / n on each side."""
+    n = len(entries)
+    weight = total = 0.0
+    for j in range(n - 1):
+        row = row_of(entries[n - 1 - j if backwards else j])
+        weight += 1.0 if table.unit else table.weights[row]
+        total += s.moments[row]
+        s.losses[n - 1 - j if backwards else j + 1] -= total * total / weight
+
+
+@kernel
+def _add_absolute_error(
+    table: Table, s: Scratch, node: Node, entries: Entries, backwards: bool
+) -> bool:
+    """Take rows one by one out of a list linked in target order, and follow its median."""
+    n = len(entries)
+    by_target = table.order[-1, node.start : node.end]
+    lower, higher, place = s.links[0], s.links[1], s.branch
+    weights, targets = s.listed[0], s.listed[1]
+    surplus = gap = 0.0  # the weight up to the median less the rest; the rest's sum less theirs
+    for i in range(1, n + 1):  # 0 and n + 1 are the list's ends
+        row = row_of(by_target[i - 1])
+        lower[i], higher[i], place[row] = i - 1, i + 1, i
+        weights[i], targets[i] = table.weights[row], table.targets[table.labels[row]] - node.centre
+        surplus, gap = surplus - weights[i], gap + weights[i] * targets[i]
+    higher[0] = 1
+    median, moves = 0, MOVES_PER_ROW * n
+    for j in range(n - 1):
+        i = place[row_of(entries[n - 1 - j if backwards else j])]
+        w = weights[i] if i > median else -weights[i]
+        surplus, gap = surplus + w, gap - w * targets[i]
+        higher[lower[i]], lower[higher[i]] = higher[i], lower[i]
+        if i == median:
+            median = lower[i]
+        while (surplus < 0 or median == 0) and higher[median] <= n:
+            median = higher[median]
+            w = 2 * weights[median]
+            surplus, gap, moves = surplus + w, gap - w * targets[median], moves - 1
+        while lower[median] > 0 and surplus >= 2 * weights[median]:
+            w = 2 * weights[median]
+            surplus, gap, moves = surplus - w, gap + w * targets[median], moves - 1
+            median = lower[median]
+        if moves < 0:
+            return False
+        s.losses[n - 1 - j if backwards else j + 1] += gap + surplus * targets[median]
+    return True

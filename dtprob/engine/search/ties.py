@@ -1,0 +1,120 @@
+"""The exact order of two two-way splits whose rounded losses are too close to tell apart."""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from dtprob.engine.jit import kernel
+from dtprob.engine.search.arrays import (
+    ABSOLUTE_ERROR,
+    ENTROPY,
+    GINI,
+    UNKNOWN,
+    Array,
+    Entries,
+    Node,
+    Scratch,
+    Table,
+    rank_of,
+    row_of,
+)
+from dtprob.engine.search.logs import add_entropy, is_zero
+from dtprob.engine.search.survey import upper_less_lower
+from dtprob.engine.search.weights import MAX_RESIDUE, sign_of, weigh
+
+Sides: TypeAlias = tuple[Entries, Entries]
+"""The rows of a split's two branches, each in order of label and weight."""
+
+
+@kernel
+def mark(side: Array, entries: Entries, branch: int) -> None:
+    """Set the side of some rows."""
+    for entry in entries:
+        side[row_of(entry)] = branch
+
+
+@kernel
+def sides(by_target: Entries, side: Array, out: Entries) -> Sides:
+    """The rows marked 0 and those marked 1, laid out in `out`. Any others are left out."""
+    middle = end = 0
+    for branch in range(2):
+        middle = end
+        for entry in by_target:
+            out[end] = entry
+            end += side[row_of(entry)] == branch
+    return out[:middle], out[middle:end]
+
+
+@kernel
+def compare(table: Table, s: Scratch, node: Node, a: Sides, b: Sides) -> int:
+    """The sign of a's loss less b's, or `UNKNOWN`.
+
+    Their rounded losses must be within twice the node's error, so the exact ones are within four
+    times. Where that bounds an integer multiple of the difference, its residue tells its sign.
+    """
+    if (_alike(table, a[0], b[0]) and _alike(table, a[1], b[1])) or (
+        _alike(table, a[0], b[1]) and _alike(table, a[1], b[0])
+    ):
+        return 0
+    if table.criterion == ENTROPY:
+        return 0 if table.whole and _equal_entropy(table, s, a, b) else UNKNOWN
+    steps = 4 * node.error / table.weight_grain / table.target_grain
+    if table.criterion == ABSOLUTE_ERROR:
+        if not (table.whole and steps < MAX_RESIDUE):
+            return UNKNOWN
+        return sign_of(_absolute_error(table, a) - _absolute_error(table, b))
+    (a_top, a_bottom, a_size), (b_top, b_bottom, b_size) = _merit(table, a), _merit(table, b)
+    if not steps / table.target_grain * a_size * b_size < MAX_RESIDUE:
+        return UNKNOWN
+    return sign_of(b_top * a_bottom - a_top * b_bottom)
+
+
+@kernel
+def _alike(table: Table, a: Entries, b: Entries) -> bool:
+    """Whether two branches hold the same targets with the same weights."""
+    if len(a) != len(b):
+        return False
+    for i in range(len(a)):
+        if rank_of(a[i]) != rank_of(b[i]):
+            return False
+        if not table.unit and table.weight_ids[row_of(a[i])] != table.weight_ids[row_of(b[i])]:
+            return False
+    return True
+
+
+@kernel
+def _equal_entropy(table: Table, s: Scratch, a: Sides, b: Sides) -> bool:
+    size = 0
+    for branch, sign in ((a[0], 1), (a[1], 1), (b[0], -1), (b[1], -1)):
+        size = add_entropy(table, s, size, branch, sign)
+    return is_zero(s.logs, size)
+
+
+@kernel
+def _merit(table: Table, split: Sides) -> tuple[np.uint64, np.uint64, float]:
+    """Minus the loss as a fraction: residues of its top and bottom, and the bottom's size."""
+    top, bottom, size = np.uint64(0), np.uint64(1), 1.0
+    for branch in split:
+        squares = total = np.uint64(0)
+        for i in range(len(branch)):
+            w, y = table.weight_residues[row_of(branch[i])], rank_of(branch[i])
+            total += w if table.criterion == GINI else w * table.target_residues[y]
+            if i + 1 == len(branch) or (table.criterion == GINI and rank_of(branch[i + 1]) != y):
+                squares, total = squares + total * total, np.uint64(0)
+        weight, residue = weigh(table, branch)
+        top, bottom = top * residue + squares * bottom, bottom * residue
+        size *= weight / table.weight_grain
+    return top, bottom, size
+
+
+@kernel
+def _absolute_error(table: Table, split: Sides) -> np.uint64:
+    loss = np.uint64(0)
+    for branch in split:
+        below, total = 0.0, weigh(table, branch)[0]
+        for entry in branch:
+            w = table.weights[row_of(entry)]
+            share = np.int64(upper_less_lower(below, w, total))
+            loss += np.uint64(share) * table.target_residues[rank_of(entry)]
+            below += w
+    return loss

@@ -1,0 +1,131 @@
+"""Columns of dates and times, as people write them."""
+
+import re
+from datetime import date, time
+from fractions import Fraction
+from functools import lru_cache
+
+from dtprob.data.column import Column, Kind
+from dtprob.data.dates import date_text, to_seconds
+from dtprob.exact import Rational, rational
+from dtprob.read.grid import Spellings
+from dtprob.read.options import DATE_ORDERS, option
+
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
+)
+_MONTH = {name[:n]: i for i, name in enumerate(_MONTHS, 1) for n in (3, 4, 9)}
+_NAME = rf"(?P<m>{'|'.join(_MONTH)})\.?"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_CLEAR_DAYS = [
+    re.compile(pattern, re.I | re.A)
+    for pattern in (
+        r"(?P<y>\d{4})([-/.])(?P<m>\d\d?)\2(?P<d>\d\d?)",
+        r"(?P<y>\d{4})年(?P<m>\d\d?)月(?:(?P<d>\d\d?)日)?",
+        r"(?P<y>(?:19|20)\d\d)-(?P<m>0[1-9]|1[0-2])",
+        r"(?P<m>0[1-9]|1[0-2])/(?P<y>(?:19|20)\d\d)",
+        rf"{_NAME}-(?P<y>\d\d)",  # how Excel saves a month
+        rf"{_DAY}[-/ ]?{_NAME}(?:[-/ ]|, )?(?P<y>\d{{4}}|\d\d)",
+        rf"{_NAME}[- ](?:{_DAY},? )?(?P<y>\d{{4}})",
+    )
+]
+_ORDERED_DAY = re.compile(
+    r"\d\d?([-/])\d\d?\1(\d\d){1,2}|\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d", re.A
+)
+_CLOCK = re.compile(
+    r"(?:T|,? )(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,30}))?)?\s?([AP]M)?"
+    r" ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)?$",
+    re.I,
+)
+
+
+def _split(text: str) -> tuple[str, re.Match[str] | None]:
+    clock = _CLOCK.search(text, 6) if ":" in text else None
+    return (text[: clock.start()] if clock else text), clock
+
+
+@lru_cache(maxsize=2**16)
+def _fields(day: str, order: str) -> dict[str, str] | None:
+    """The texts for "y", "m" and "d", if `day` has the shape of a date."""
+    for pattern in _CLEAR_DAYS:
+        if match := pattern.fullmatch(day):
+            return match.groupdict()
+    if _ORDERED_DAY.fullmatch(day):
+        return dict(zip(order, re.split(r"\D", day), strict=True))
+    return None
+
+
+def resembles_date(text: str) -> bool:
+    """Whether the text has the shape of a date, be there such a day or not."""
+    could_be = 6 <= len(text) <= 80 and (text[0].isdigit() or text[:3].lower() in _MONTH)
+    return could_be and _fields(_split(text)[0], "dmy") is not None
+
+
+def _year(text: str) -> int:
+    """Two digits mean 1930 to 2029, as they do in Excel, which writes such dates."""
+    year = int(text)
+    if len(text) == 4:
+        return year
+    if len(text) == 1:
+        raise ValueError("a year has two digits or four")
+    return year + (2000 if year < 30 else 1900)
+
+
+@lru_cache(maxsize=2**16)
+def _midnight(day: str, order: str) -> Rational:
+    if (fields := _fields(day, order)) is None:
+        raise ValueError("the form is unknown")
+    month = _MONTH.get(fields["m"].lower()) or int(fields["m"])
+    return to_seconds(date(_year(fields["y"]), month, int(fields.get("d") or 1)))
+
+
+def seconds(text: str, order: str) -> Rational:
+    """The moment that `text` spells, or a ValueError. `order` is for dates like 01/02/2024.
+
+    >>> date_text(seconds("1/2/2024 3:30 PM", "dmy")), date_text(seconds("Jan 2, 2024", "dmy"))
+    ('2024-02-01 15:30:00', '2024-01-02')
+    """
+    day, clock = _split(text)
+    if clock is None:
+        return _midnight(day, order)
+    hours, minutes, whole, part, half, sign, zone_hours, zone_minutes = clock.groups("0")
+    hour = int(hours)
+    if half != "0" and hour <= 12:
+        hour = hour % 12 + 12 * (half.upper() == "PM")
+    at = time(hour, int(minutes), int(whole))
+    ahead = (int(zone_hours) * 60 + int(zone_minutes)) * (-1 if sign == "-" else 1)
+    moment = _midnight(day, order) + (at.hour * 60 + at.minute - ahead) * 60 + at.second
+    return rational(moment + Fraction(int(part), 10 ** len(part))) if int(part) else moment
+
+
+def date_column(spellings: Spellings, date_order: str | None) -> Column:
+    """The column of dates. Without a `date_order`, only one order may fit them all."""
+    texts = spellings.texts
+    ordered = any(map(_ORDERED_DAY.match, texts))
+    orders = (date_order,) if date_order else DATE_ORDERS if ordered else ("ymd",)
+    found: dict[str, list[Rational]] = {}
+    failures = []
+    for order in orders:
+        moments: list[Rational] = []
+        try:
+            for text in texts:
+                moments.append(seconds(text, order))
+            found[order] = moments
+        except ValueError as error:
+            failures.append((len(moments), str(error)))
+    if not found:
+        i, reason = max(failures, key=lambda failure: failure[0])
+        raise spellings.error(
+            i, f"is not a date like the others ({reason}); {spellings.remedies(i)}"
+        )
+    (one, moments), *others = found.items()
+    for other, rivals in others:
+        if rivals != moments:
+            i = next(i for i, (a, b) in enumerate(zip(moments, rivals, strict=True)) if a != b)
+            raise spellings.error(
+                i,
+                f"is {date_text(moments[i])} with {option('date_order', one)}, but "
+                f"{date_text(rivals[i])} with {option('date_order', other)}; pass one of them",
+            )
+    return spellings.ranked(Kind.DATE, moments, [(float(x), x) for x in moments])

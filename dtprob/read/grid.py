@@ -1,0 +1,161 @@
+"""What every format is read into: named columns of text, with the row each cell came from."""
+
+from __future__ import annotations
+
+import unicodedata
+from array import array
+from collections.abc import Collection, Iterable, Sequence
+from itertools import compress, count
+from typing import Any, TypeAlias
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from dtprob.data.column import Column, Keys, Kind, Rows
+from dtprob.errors import DataError
+from dtprob.probability import Value
+from dtprob.read.options import option, shown
+
+Record: TypeAlias = tuple[int, Sequence[str]]
+"""A row's number, as an editor or a spreadsheet shows it, and its cells."""
+
+TEXT = np.dtypes.StringDType()
+
+_PADDING = "\0\ufeff\u200b" + "".join(filter(str.isspace, map(chr, range(0x3001))))
+_BATCH_CELLS = 20_000
+
+
+def tidy(text: str) -> str:
+    """A cell without padding, and with accents composed, so that what looks alike is equal."""
+    return unicodedata.normalize("NFC", text.strip(_PADDING))
+
+
+def _tidy_all(texts: Collection[str]) -> list[str]:
+    joined = "".join(texts)
+    return list(map(str.strip if joined.isascii() and "\0" not in joined else tidy, texts))
+
+
+def double_text(x: float) -> str:
+    """A stored double as its shortest decimal, and NaN as an empty cell."""
+    return "" if x != x else repr(x).removesuffix(".0")
+
+
+@frozen(eq=False)
+class TextColumn:
+    """A column's cells, and its kind if the format declares one."""
+
+    name: str
+    cells: NDArray[Any]
+    """Texts; or doubles, which become texts only if they must."""
+    declared: Kind | None = None
+    named: bool = True
+    """False where the header has a gap, and `name` is only the column's position."""
+    text: bool = False
+    """Whether the file stores as text what it could have stored as numbers."""
+    unreadable: str | None = None
+    """The stored type, if it is none that a tree can use."""
+
+
+@frozen(eq=False)
+class Grid:
+    """A table as text."""
+
+    columns: tuple[TextColumn, ...]
+    rows: Rows
+    separator: str | None = None
+    """What stood between the cells, in delimited text."""
+
+
+def transposed(records: Iterable[Record], width: int) -> tuple[list[NDArray[Any]], Rows]:
+    """The columns and the row numbers of records that each have `width` cells.
+
+    Cells are packed into arrays a batch at a time: as Python strings they take four times the room.
+    """
+    numbers = array("q")
+    parts: list[list[NDArray[Any]]] = [[np.array([], TEXT)] for _ in range(width)]
+    batch: list[str] = []
+
+    def pack() -> None:
+        for i, part in enumerate(parts):
+            part.append(np.array(batch[i::width], TEXT))
+        batch.clear()
+
+    size = max(_BATCH_CELLS, 200 * width)
+    for number, cells in records:
+        numbers.append(number)
+        batch += cells
+        if len(batch) >= size:
+            pack()
+    pack()
+    parts.reverse()
+    return [np.concatenate(parts.pop()) for _ in range(width)], np.array(numbers, np.intp)
+
+
+@frozen(eq=False)
+class Spellings:
+    """A column as its distinct texts, so that each is read once. Missing values are left out."""
+
+    name: str
+    texts: list[str]
+    """In order of appearance. A text may repeat if its padding differed."""
+    codes: Rows
+    """For each row, an index into `texts`, or -1 if the value is missing."""
+    rows: Rows
+
+    @staticmethod
+    def of(column: TextColumn, rows: Rows, missing: Collection[str]) -> Spellings:
+        """The spellings in a column, where the texts in `missing` mean no value."""
+        cells = column.cells.tolist()
+        if column.cells.dtype == np.float64:
+            cells = list(map(double_text, cells))
+        first: dict[str, int] = {}
+        firsts = np.fromiter(map(first.setdefault, cells, count()), np.intp)
+        texts = _tidy_all(first)
+        present = [text not in missing for text in texts]
+        starts = np.fromiter(compress(first.values(), present), np.intp)
+        code = np.full(len(rows), -1, np.intp)
+        code[starts] = np.arange(len(starts))
+        return Spellings(column.name, list(compress(texts, present)), code[firsts], rows)
+
+    def row(self, i: int) -> int:
+        """The first row that holds the i-th text."""
+        return int(self.rows[np.argmax(self.codes == i)])
+
+    def error(self, i: int, problem: str) -> DataError:
+        """The error that the i-th text, in its place, has this problem."""
+        return DataError(
+            f"row {self.row(i)}, column {self.name!r}: {shown(self.texts[i])} {problem}"
+        )
+
+    def remedies(self, i: int) -> str:
+        """What to do about a text that is not of its column's kind."""
+        text = self.texts[i] if len(self.texts[i]) <= 40 else "..."
+        return (
+            f"pass {option('missing', text)} if it means no value, "
+            f"{option('skip_rows', self.row(i))} if the row is not data, "
+            f"or {option('categorical', self.name)}"
+        )
+
+    def are_mostly(self, marked: Sequence[bool]) -> bool:
+        """Whether the marked texts fill half the cells, or outnumber the other texts."""
+        cells = np.array(marked, bool)[self.codes[self.codes >= 0]]
+        return bool(2 * cells.sum() >= len(cells)) or 2 * sum(marked) > len(marked)
+
+    def column(self, kind: Kind, keys: Keys, levels: tuple[Value, ...] | None = None) -> Column:
+        """The column in which the i-th text has the i-th key."""
+        return Column(self.name, kind, np.append(keys, np.nan)[self.codes], levels)
+
+    def ranked(self, kind: Kind, values: Sequence[Value], order: Sequence[Any] = ()) -> Column:
+        """The column in which the i-th text means the i-th value.
+
+        `order` may give cheaper things to compare, which sort and equate as the values do.
+        """
+        order = order or values
+        levels: list[Value] = []
+        keys, last = [0] * len(values), None
+        for i in sorted(range(len(values)), key=order.__getitem__):
+            if order[i] != last:
+                levels.append(values[i])
+            keys[i], last = len(levels) - 1, order[i]
+        return self.column(kind, np.array(keys, np.float64), tuple(levels))

@@ -1,0 +1,177 @@
+"""Finding the table among titles, blank rows and totals, in delimited text or a sheet."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain, dropwhile, islice
+
+import numpy as np
+
+from dtprob.errors import DataError
+from dtprob.read.grid import Grid, Record, TextColumn, tidy, transposed
+from dtprob.read.notation import MISSING, is_number
+from dtprob.read.options import Options, option, shown
+
+SAMPLE_ROWS = 200
+"""The separator and the header are chosen from this many rows."""
+
+_DETAIL_ROWS = 10  # notes above a table are taken to end within this many rows
+_TOTAL = re.compile(
+    r"((grand |sub-?)?totals?|sum|summe|gesamt|average|mean|合计|总计|小计|平均值?)[:：]?", re.I
+)
+
+
+def arrange(records: Iterable[Record], options: Options, features: Collection[str]) -> Grid:
+    """The table in these records.
+
+    A row of empty cells is dropped, unless every column is among `features`: then it may well be
+    a row to predict whose values are all missing.
+    """
+    skipped, start = set(options.skip_rows), options.header_row or 0
+    rest: Iterator[Record] = (record for record in records if record[0] not in skipped)
+    rest = dropwhile(lambda record: record[0] < start or not _filled(record[1]), rest)
+    head = list(islice(rest, SAMPLE_ROWS))
+    if not head:
+        raise DataError(f"there is no row {start}" if start else "the table is empty")
+    if options.header_row == 0:
+        row, names = 0, [f"x{i}" for i in range(len(head[0][1]))]
+    else:
+        row, cells = head[0] if start else _find_header(head)
+        names = list(map(tidy, cells))
+    _check_names(row, names)
+    body = chain((record for record in head if record[0] > row), rest)
+    keep_empty = {name.lower() for name in names if name} <= {name.lower() for name in features}
+    columns, rows = transposed(_regular(body, names, row, keep_empty), len(names))
+    kept = [
+        TextColumn(name or f"column {i}", cells, named=bool(name))
+        for i, (name, cells) in enumerate(zip(names, columns, strict=True), 1)
+        if name or _filled(cells.tolist())
+    ]
+    grid = Grid(tuple(kept[1:] if _is_row_index(kept[0]) else kept), rows)
+    _check_last_row(grid, options)
+    return grid
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if tidy(cell))
+
+
+def _find_header(head: Sequence[Record]) -> Record:
+    """The first row that is no title. A title is short, or is set off by a blank row."""
+    sizes = [_filled(cells) for _, cells in head]
+    ranked = sorted(filter(None, sizes))
+    width = ranked[(len(ranked) - 1) * 3 // 4]  # not the greatest, which may be a ragged row's
+
+    def is_title(i: int) -> bool:
+        short = 2 * sizes[i] <= width and not _lacks_only_index(head[i][1], width)
+        set_off = sizes[i] < width and 0 in sizes[i + 1 : sizes.index(width)]
+        return short or set_off or (head[i][1][0].startswith("# ") and sizes[i] != width)
+
+    i = next(i for i, size in enumerate(sizes) if size == width or not is_title(i))
+    row, cells = head[i]
+    if _is_data(list(map(tidy, cells)), [other for _, other in head[i + 1 :] if other != cells]):
+        raise DataError(
+            f"row {row} looks like data, not column names; pass {option('header_row', row)} if "
+            "it does hold the names, another row's number, or 0 if there are no names"
+        )
+    set_off = 0 in sizes[i : i + _DETAIL_ROWS]
+    below = [
+        record for record in head[sizes.index(0, i) if set_off else i + 1 :] if _filled(record[1])
+    ]
+    # With no blank row between the two, it takes more to doubt the first.
+    evidence = _standing_out([cells for _, cells in below])
+    if (evidence and set_off) or (evidence > 1 and len(below) > _DETAIL_ROWS):
+        raise DataError(
+            f"the column names could be in row {row} or row {below[0][0]}; say which, "
+            f"as in {option('header_row', below[0][0])}"
+        )
+    return head[i]
+
+
+def _standing_out(rows: Sequence[Sequence[str]]) -> int:
+    """If the first row is all words that never recur: how many columns' other values do."""
+    columns = [list(map(tidy, cells)) for cells in zip(*rows, strict=False)]
+    if any(name in MISSING or name in values or is_number(name) for name, *values in columns):
+        return 0
+    return sum(0 < 2 * len(set(values)) <= len(values) for _, *values in columns)
+
+
+def _lacks_only_index(cells: Sequence[str], width: int) -> bool:
+    return len(cells) == width == 2 and not cells[0] and bool(cells[1])
+
+
+def _is_data(names: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether supposed names are like the cells below: numbers over numbers, or repeated labels."""
+    numbers, repeated = [], []
+    for i, name in enumerate(names):
+        values = {tidy(cells[i]) for cells in below if i < len(cells)} - MISSING
+        if name in MISSING or not values:
+            continue
+        if not all(map(is_number, values)):
+            repeated.append(name in values)
+        elif is_number(name):
+            numbers.append(name)
+        else:
+            return False
+    counting = len(numbers) > 1 and numbers == [str(i) for i in range(len(numbers))]  # by pandas
+    return (bool(numbers) and not counting) or 2 * sum(repeated) >= max(len(repeated), 2)
+
+
+def _check_names(row: int, names: Sequence[str]) -> None:
+    first: dict[str, int] = {}
+    for i, name in enumerate(names, 1):
+        if name and first.setdefault(name, i) != i:
+            raise DataError(
+                f"row {row}: columns {first[name]} and {i} are both named {shown(name)}; rename "
+                f"one, or give the row of names, as in {option('header_row', row + 1)}"
+            )
+
+
+def _regular(
+    body: Iterable[Record], names: list[str], header: int, keep_empty: bool
+) -> Iterator[Record]:
+    """The rows that hold data, each with one cell for each name."""
+    width = len(names)
+    needed = max(i for i, name in enumerate(names, 1) if name)
+    for record in body:
+        row, cells = record
+        if not (cells and (tidy(cells[0]) or _filled(cells))):
+            if keep_empty and len(cells) == width:
+                yield record
+        elif cells == names:
+            raise DataError(
+                f"row {row} repeats the column names; leave it out with {option('skip_rows', row)}"
+            )
+        elif len(cells) == width:
+            yield record
+        elif len(cells) >= needed and not _filled(cells[width:]):
+            yield row, [*cells, *[""] * width][:width]
+        else:
+            model = f"the header in row {header}" if header else "the first row"
+            or_names = f", or pass {option('header_row', row)}" if row == header + 1 else ""
+            raise DataError(
+                f"row {row} has {len(cells)} cell{'s' * (len(cells) != 1)}, but {model} has "
+                f"{needed}; mend it, or leave it out with {option('skip_rows', row)}{or_names}"
+            )
+
+
+def _is_row_index(column: TextColumn) -> bool:
+    """Whether this is the nameless count of rows that pandas and R write first."""
+    n = len(column.cells)
+    return not column.named and any(
+        np.array_equal(column.cells, np.arange(start, start + n).astype(column.cells.dtype))
+        for start in (0, 1)
+    )
+
+
+def _check_last_row(grid: Grid, options: Options) -> None:
+    """Refuse a row of totals: one that starts with such a word, which is new to its column."""
+    for i in range(len(grid.rows))[:1:-1][:_DETAIL_ROWS]:
+        column, *others = [c for c in grid.columns if tidy(c.cells[i])] or grid.columns
+        word, row = tidy(column.cells[i]), int(grid.rows[i])
+        if _TOTAL.fullmatch(word) and word not in (*options.keep, *column.cells[:i].tolist()):
+            raise DataError(
+                f"row {row}, column {column.name!r}: {word!r} looks like a row of totals; leave it "
+                f"out with {option('skip_rows', row)}, or pass {option('keep', word)} if it is data"
+            )
+        if others:  # a lone cell is a footnote, and the totals may be above it
+            return

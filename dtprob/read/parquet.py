@@ -1,0 +1,58 @@
+"""Parquet."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from dtprob.data.arrays import check_names
+from dtprob.data.column import Kind
+from dtprob.errors import DataError
+from dtprob.read.grid import TEXT, Grid, TextColumn, tidy
+from dtprob.read.options import Options
+
+_PANDAS_INDEX = re.compile(r"__index_level_\d+__")
+
+
+def read_parquet(data: bytes, options: Options) -> Grid:
+    """The table in a Parquet file, with the kinds that it declares. Rows count from 1."""
+    import pyarrow as arrow
+    from pyarrow import parquet
+
+    try:
+        table = parquet.ParquetFile(arrow.BufferReader(data)).read()
+    except (arrow.ArrowException, OSError) as error:
+        raise DataError(f"not a readable Parquet file: {' '.join(str(error).split())}") from None
+    check_names(map(tidy, table.column_names))
+    rows = np.arange(1, len(table) + 1)
+    kept = ~np.isin(rows, options.skip_rows)
+    # pandas stores a named index last, where it would pass for the target. Its CSV has it first.
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    columns = [
+        _column(arrow, tidy(name), table[name].filter(kept))
+        for name in sorted(table.column_names, key=lambda name: name not in index)
+        if not _PANDAS_INDEX.fullmatch(name)
+    ]
+    return Grid(tuple(columns), rows[kept])
+
+
+def _column(arrow: Any, name: str, cells: Any) -> TextColumn:
+    """Arrow writes each value as text that loses nothing."""
+    types, stored = arrow.types, cells.type
+    if types.is_floating(stored):
+        return TextColumn(name, cells.cast(arrow.float64()).to_numpy(), Kind.NUMERIC)
+    kind = Kind.DATE if types.is_date(stored) or types.is_timestamp(stored) else Kind.CATEGORICAL
+    if types.is_integer(stored) or types.is_decimal(stored):
+        kind = Kind.NUMERIC
+    texts = None
+    if not types.is_duration(stored):  # its text is a bare number, in a unit that varies by file
+        with suppress(arrow.ArrowException):
+            texts = cells.cast(arrow.large_string()).fill_null("").to_pylist()
+    if texts is None:
+        return TextColumn(name, np.full(len(cells), "", TEXT), unreadable=str(stored))
+    if types.is_boolean(stored):
+        texts = [text.upper() for text in texts]
+    # Plain text has no declared kind: pandas saves dates so, and numbers with a ? among them.
+    is_text = types.is_string(stored) or types.is_large_string(stored)
+    return TextColumn(name, np.array(texts, TEXT), None if is_text else kind, text=is_text)

@@ -1,0 +1,156 @@
+"""Choosing an engine, tables that only the compiled one can finish, and its manners."""
+
+import gc
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import dtprob
+from dtprob import Dataset
+from dtprob.learn import engines, patience
+from tests.support import ROOT
+
+N_IDS = 100_000
+
+
+def python(code, cwd=ROOT, **environment):
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(
+        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def chain(n, weight=1):
+    return Dataset.from_arrays(np.arange(n)[:, None], np.arange(n) % 2, np.full(n, weight))
+
+
+def ids(y):
+    return Dataset.from_arrays(np.arange(len(y))[:, None], y, categorical=[0])
+
+
+def test_small_work_does_not_import_numba():
+    code = """
+import sys, dtprob
+data = dtprob.datasets.load("weather")
+for learner in dtprob.id3, dtprob.c45, dtprob.cart:
+    learner(data).predict(data.X * 100)
+print("numba" in sys.modules)
+"""
+    assert python(code) == "False"
+
+
+@pytest.mark.parametrize(("is_cached", "seconds"), [(True, 0.5), (False, 3)])
+def test_the_plain_path_gets_longer_when_nothing_is_compiled(is_cached, seconds, monkeypatch):
+    ticks = []
+    monkeypatch.setattr(patience, "thread_time", lambda: ticks.append(1) or len(ticks) / 20)
+    monkeypatch.setattr(patience._Clock, "_is_cached", lambda _: is_cached)
+    done = []
+    tree = dtprob.cart(chain(200), progress=done.append)
+    assert (len(ticks) - 1) / 20 == pytest.approx(seconds, abs=0.1)
+    assert tree.depth == 199
+    assert done == sorted(done) and done[-1] == 1
+
+
+def test_a_long_search_of_the_root_is_foreseen(monkeypatch):
+    monkeypatch.setattr(patience, "MIN_CELLS", 10**9)
+    monkeypatch.setattr(engines, "fit_plain", None)
+    assert dtprob.cart(ids(np.arange(N_IDS) % 10)).n_leaves == 10
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error", "absolute_error"])
+def test_a_tree_5000_deep(criterion):
+    data = chain(5001)
+    tree = dtprob.cart(data, criterion)
+    assert (tree.depth, tree.root.split.threshold) == (5000, Fraction(1, 2))
+    assert tree.predict(data) == data.y
+
+
+def test_pruning_a_tree_5000_deep():
+    assert dtprob.c45(chain(5001, weight=30), cut_penalty=False).depth == 5000
+
+
+@pytest.mark.parametrize(
+    ("learner", "n_targets", "n_leaves"),
+    [
+        (dtprob.id3, 3, N_IDS),
+        (dtprob.c45, 3, 1),
+        (dtprob.cart, 2, 2),
+        (dtprob.cart, 15, 15),
+        (dtprob.cart, 500, 500),
+        (lambda data: dtprob.cart(data, "absolute_error"), 3, 3),
+    ],
+)
+def test_an_id_column(learner, n_targets, n_leaves):
+    tree = learner(ids(np.random.default_rng(0).integers(0, n_targets, N_IDS)))
+    assert tree.n_leaves == n_leaves
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
+def test_ctrl_c_stops_a_long_fit():
+    done = []
+
+    def progress(part):
+        if not done:
+            threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
+        done.append(part)
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            dtprob.cart(chain(200_000), engine="compiled", progress=progress)  # over a minute
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    for thread in threading.enumerate():
+        if thread.name.startswith("dtprob"):
+            thread.join(10)
+            assert not thread.is_alive()
+    assert done[-1] < 0.1
+    assert gc.isenabled()
+
+
+SAME_TREE = """
+import dtprob
+data = dtprob.datasets.load("weather")
+tree = dtprob.id3(data, engine="compiled")
+import dtprob.engine.predict
+print(tree == dtprob.id3(data, engine="plain") and tree.predict(data.X * 20) == data.y * 20)
+"""
+
+
+def test_an_install_with_nowhere_to_write(tmp_path):
+    # A file in the place of each folder stops even root from writing there.
+    shutil.copytree(
+        ROOT / "dtprob", tmp_path / "dtprob", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for package in (tmp_path / "dtprob").rglob("__init__.py"):
+        (package.parent / "__pycache__").touch()
+    (home := tmp_path / "home").touch()
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(home))
+    assert python(SAME_TREE, tmp_path, **places) == "True"
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_with_numba_switched_off():
+    assert python(SAME_TREE, NUMBA_DISABLE_JIT="1") == "True"
+
+
+def test_kernels_are_kept_for_the_next_process():
+    dtprob.cart(chain(3), engine="compiled")
+    code = """
+import dtprob
+from dtprob.engine.jit import is_cached
+from dtprob.engine.growth.growth import GROWERS
+known = is_cached(GROWERS["cart"])
+dtprob.cart(dtprob.datasets.load("weather"), engine="compiled")
+print(known, len(GROWERS["cart"].stats.cache_misses))
+"""
+    assert python(code) == "True 0"

@@ -1,0 +1,171 @@
+"""The compiled path returns the plain path's tree."""
+
+import itertools
+import random
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import dtprob
+from dtprob import C45Rules, CARTRules, Dataset, ID3Rules, LimitError
+from dtprob.engine.growth import fit as compiled_fit
+from dtprob.engine.growth import schedule
+from dtprob.engine.growth.problem import Problem
+from dtprob.model.tree import Approximation
+from dtprob.testing import strategies
+from tests.engine import tables
+from tests.engine.engines import agree, outcome
+from tests.support import real_table, table
+
+CRITERIA = tables.ALGORITHMS[2:]
+NUMBERS = ("plain", "negative", "fractional", "adjacent", "offset", "tiny", "huge")
+
+
+def default_rules(algorithm):
+    return {"id3": ID3Rules(), "c45": C45Rules()}.get(algorithm) or CARTRules(criterion=algorithm)
+
+
+@pytest.mark.parametrize(
+    ("family", "algorithm", "n_cases"),
+    [
+        *[(tables.random_case, algorithm, 400) for algorithm in tables.ALGORITHMS],
+        *[(tables.many_categories, criterion, 80) for criterion in CRITERIA],
+        *[(tables.large, criterion, 40) for criterion in ("gini", "entropy")],
+        (tables.learnable, "c45", 25),
+        (tables.learnable, "id3", 10),
+    ],
+)
+def test_tables_built_to_defeat_the_filter(family, algorithm, n_cases):
+    cases = ((seed, family(random.Random(seed), algorithm)) for seed in range(n_cases))
+    assert [seed for seed, case in cases if not agree(*case)] == []
+
+
+@pytest.mark.parametrize("algorithm", tables.ALGORITHMS)
+@given(st.data())
+def test_any_small_table(algorithm, draws):
+    task = "regression" if algorithm.endswith("error") else "classification"
+    data = draws.draw(
+        strategies.datasets(task, min_rows=4, missing=True, weights=True, numbers=NUMBERS)
+    )
+    assert agree(data, tables.rules(draws.draw(st.randoms(use_true_random=True)), algorithm))
+
+
+@pytest.mark.parametrize(
+    ("name", "rules"),
+    [
+        ("soybean", ID3Rules()),
+        ("soybean", C45Rules()),
+        ("vote", C45Rules()),
+        ("labor", C45Rules()),
+        ("glass", C45Rules()),
+        ("diabetes", C45Rules()),
+        ("credit-g", C45Rules()),
+        ("credit-g", CARTRules()),
+        ("breast-cancer", CARTRules(criterion="entropy")),
+        ("Ozone", CARTRules(criterion="squared_error")),
+        ("cpu", CARTRules(criterion="absolute_error")),
+    ],
+)
+def test_real_tables(name, rules):
+    assert agree(real_table(name), rules)
+
+
+@pytest.mark.parametrize("rules", [ID3Rules(), C45Rules(), CARTRules()])
+def test_degenerate_tables(rules):
+    no_features = Dataset.from_arrays([[], []], ["a", "b"])
+    for data in table("a", x=[1]), table("ab", x=[None, None]), table("ab", x=[1, 1]), no_features:
+        assert dtprob.fit(data, rules, "compiled").n_nodes == 1
+        assert agree(data, rules)
+
+
+def test_a_boolean_or_text_target_under_a_numeric_criterion():
+    rules = CARTRules(criterion="squared_error")
+    assert agree(table([True, False, True], x=[1, 2, 3]), rules)
+    text = table("ab", x=[1, 2])
+    assert "needs a numeric target" in outcome(text, rules, "compiled")[1]
+    assert agree(text, rules)
+
+
+@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("n_categories", [12, 13])
+def test_either_side_of_the_most_categories_that_are_tried_in_full(criterion, n_categories):
+    rng = random.Random(n_categories)
+    x = [*range(n_categories), None] * 2
+    data = table([rng.randrange(3) for _ in x], categorical=["x"], x=x)
+    rules = CARTRules(criterion=criterion, max_depth=1)
+    unproved = n_categories > 12 and criterion != "squared_error"
+    expected = {Approximation.CANDIDATE_SUBSETS} if unproved else set()
+    assert outcome(data, rules, "compiled")[1] == expected
+    assert agree(data, rules)
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+def test_more_classes_than_a_byte_holds(criterion):
+    rng = random.Random(0)
+    y = [*range(300), *rng.choices(range(5), k=100)]
+    data = table(y, x=[rng.randrange(20) for _ in y], z=[label % 7 for label in y])
+    assert agree(data, CARTRules(criterion=criterion, max_depth=3))
+
+
+def test_more_ties_than_are_kept():
+    data = table([0, 1] * 1200, x=[i // 2 for i in range(2400)])
+    tree = dtprob.cart(data, max_depth=1, engine="compiled")
+    assert tree.root.split.threshold == Fraction(1, 2)  # every cut gains nothing
+
+
+def test_entropies_that_tie_with_unlike_counts():
+    # 9 log 9 - 3 (3 log 3) = 3 (3 log 3): three classes of 3 lose as much as thrice three of 1.
+    y = [0, 1, 2] * 3 + [3] * 2
+    apart, together = [0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3], [0] * 9 + [1, 1]
+    for u, v in (apart, together), (together, apart):
+        assert dtprob.id3(table(y, u=u, v=v), engine="compiled").root.split.feature == "u"
+
+
+def test_rounded_shares_are_recorded_alike():
+    rng = random.Random(1)
+    X = [[None if rng.random() < 0.3 else rng.randrange(2) for _ in range(9)] for _ in range(60)]
+    data = Dataset.from_arrays(X, [rng.randrange(2) for _ in X])
+    for rules in ID3Rules(), C45Rules(min_leaf=0, cut_penalty=False):
+        assert outcome(data, rules, "compiled")[1] == {Approximation.ROUNDED_SHARES}
+        assert agree(data, rules)
+
+
+def test_a_tree_that_outgrows_its_limit_is_refused_alike(monkeypatch):
+    monkeypatch.setattr("dtprob.learn.grow.MAX_EXTRA_NODES", 50)
+    X = [[v if i == j else None for j in range(8)] for i in range(8) for v in (0, 1)]
+    data = Dataset.from_arrays(X, [0, 1] * 8)
+    assert outcome(data, ID3Rules(), "compiled")[0] is LimitError
+    assert agree(data, ID3Rules())
+
+
+@pytest.mark.parametrize("algorithm", tables.ALGORITHMS)
+def test_the_tree_does_not_depend_on_the_threads(algorithm, monkeypatch):
+    rng = random.Random(3)
+    rules = default_rules(algorithm)
+    X = [[rng.randrange(5) for _ in range(4)] for _ in range(300)]
+    weights = [rng.choice([1, 2, 1 + 2.0**-52]) for _ in X]  # some nodes need the plain search
+    data = Dataset.from_arrays(X, [rng.randrange(3) for _ in X], weights, [0])
+    expected = outcome(data, rules, "plain")
+    for n_threads, budget in itertools.product([1, 2, 7], [1, 500]):
+        monkeypatch.setattr(compiled_fit, "n_threads", lambda n=n_threads: n)
+        monkeypatch.setattr(schedule, "MAX_BUDGET", budget)
+        assert outcome(data, rules, "compiled") == expected
+
+
+@pytest.mark.parametrize("algorithm", tables.ALGORITHMS)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_ordinary_ties_are_settled_without_the_plain_search(algorithm, weighted, monkeypatch):
+    """Otherwise the tests above could pass with the plain search doing all the work."""
+    handed_back = []
+    choose = Problem.choose_exactly
+    monkeypatch.setattr(Problem, "choose_exactly", lambda *a: handed_back.append(1) or choose(*a))
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, [4, 30, 10, 10, 10**6], (3000, 5))
+    y = rng.normal(size=3000) if algorithm.endswith("error") else rng.integers(0, 3, 3000)
+    data = Dataset.from_arrays(X, y, 2 * rng.random(3000) if weighted else None, [0, 1])
+    tree = dtprob.fit(data, default_rules(algorithm), "compiled")
+    assert tree.n_nodes > 300
+    assert len(handed_back) <= tree.n_nodes // 200
