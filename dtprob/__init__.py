@@ -11,7 +11,7 @@ from dtprob.formats.json import from_json, to_json
 from dtprob.formats.text import to_rules, to_text
 from dtprob.learn.alpha import choose_alpha
 from dtprob.learn.best_splits import best_splits
-from dtprob.learn.engines import fit
+from dtprob.learn.fit import fit
 from dtprob.learn.held_out import prune_reduced_error
 from dtprob.learn.learners import c45, cart, id3
 from dtprob.learn.optimal import optimal
@@ -31,6 +31,7 @@ from dtprob.measures import (
 )
 from dtprob.model import Tree
 from dtprob.probability import Distribution
+from dtprob.spec.criteria import Criterion
 from dtprob.spec.rules import C45Rules, CARTRules, ID3Rules, OptimalRules
 from dtprob.tree import Branch, Categories, Cell, Feature, Leaf, Presence, Rule, Threshold
 
@@ -78,6 +79,7 @@ __all__ = [
     "CARTRules",
     "Categories",
     "Cell",
+    "Criterion",
     "DataError",
     "Dataset",
     "Distribution",

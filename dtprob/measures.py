@@ -25,7 +25,7 @@ from dtprob.data import Column, Dataset, Kind
 from dtprob.data.cells import to_column
 from dtprob.data.column import Keys
 from dtprob.errors import DataError, UndefinedError, unknown
-from dtprob.exact import Bits, Number, Quotient, Rational, log2, rational
+from dtprob.exact import Bits, Loss, Number, Quotient, Rational, log2, rational
 from dtprob.probability import Distribution, information
 
 Weights: TypeAlias = Dataset | Mapping[Any, Number] | Iterable[Number]
@@ -46,9 +46,10 @@ def _distribution(p: Weights) -> Distribution:
     return p if isinstance(p, Distribution) else Distribution(p)
 
 
-def _in_base(bits: Bits, base: Number) -> Bits | Quotient:
+def _in_base(amount: Loss, base: Number) -> Bits | Quotient:
     if rational(base, "base") <= 1:
         raise DataError(f"base must be greater than 1, not {base}")
+    bits = Bits() + amount
     return bits if base == 2 else bits / log2(base)
 
 
@@ -182,8 +183,8 @@ def _known_share(table: list[Distribution], missing: Rational) -> Fraction:
     return Fraction(known, known + missing)
 
 
-def _gain(table: list[Distribution], missing: Rational) -> Bits:
-    return information.information_gain(table) * _known_share(table, missing) if table else Bits()
+def _gain(table: list[Distribution], missing: Rational) -> Loss:
+    return information.information_gain(table) * _known_share(table, missing) if table else 0
 
 
 def _split_information(table: list[Distribution], missing: Rational) -> Bits:
@@ -249,7 +250,7 @@ def gain_ratio(
     spread = _split_information(table, missing)
     if not spread:
         raise UndefinedError("the gain ratio is undefined: the feature does not divide the rows")
-    return _gain(table, missing) / spread
+    return Quotient(Bits() + _gain(table, missing), spread)
 
 
 def gini_index(
@@ -261,4 +262,4 @@ def gini_index(
     Fraction(1, 4)
     """
     table, _ = _count_table(data, feature, grouping)
-    return information.gini_index(_known(table))
+    return Fraction(rational(information.conditional_entropy(_known(table), information.gini)))

@@ -15,9 +15,10 @@ from dtprob.data.cells import place, to_column
 from dtprob.errors import DataError, unknown
 from dtprob.exact import Number
 from dtprob.learn.learners import c45, cart, id3
-from dtprob.learn.pruning import prune, split_gains
+from dtprob.learn.pruning import impurity_for, prune
 from dtprob.model import Tree
 from dtprob.probability import Distribution
+from dtprob.spec.pruning import split_gains
 from dtprob.tree import Branch
 
 try:
@@ -66,7 +67,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Floats:
         """Each feature's share of the fall in impurity over all splits; zeros if there is none."""
         check_is_fitted(self)
-        gains = split_gains(self.tree_, "impurity")
+        gains = split_gains(self.tree_.root, impurity_for(self.tree_, "impurity"))
         parts: dict[str, list[float]] = {feature.name: [] for feature in self.tree_.features}
         if largest := max(gains.values(), default=0):  # scaled while exact, or floats may overflow
             for node in self.tree_.nodes():

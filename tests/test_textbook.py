@@ -8,6 +8,9 @@ import pytest
 
 import dtprob
 from dtprob import best_splits, information_gain
+from dtprob.spec.c45 import C45
+from dtprob.spec.rows import Rows
+from dtprob.spec.tabulation import tabulate_all
 from tests.support import shared, table, textbook
 
 
@@ -112,11 +115,13 @@ def test_watermelon_shares_a_missing_texture_in_fifteenths():
 
 
 def test_c45_scores_watermelon_with_missing_values_as_the_book_does():
-    from dtprob.spec.c45 import C45Search
-    from dtprob.spec.sample import Sample
 
     data = textbook("watermelon_2.0alpha")
-    candidates = C45Search.of(data, dtprob.C45Rules()).candidates(Sample.of(data))
+    rows = Rows.of(data)
+    search = C45.of(rows.table, dtprob.C45Rules())
+    candidates = [
+        t for seen in tabulate_all(rows, search.criterion) for t in search.tests(seen)[:1]
+    ]
     gains = {candidate.feature: round(candidate.gain, 3) for candidate in candidates}
     printed = {"色泽": 252, "根蒂": 171, "敲声": 145, "纹理": 424, "脐部": 289, "触感": 6}
     assert gains == {name: F(value, 1000) for name, value in printed.items()}

@@ -9,12 +9,12 @@ import click
 from dtprob.cli.output import emit, note, progress_bar, refuse_overwrite
 from dtprob.cli.tables import load_table, table_options
 from dtprob.data import Kind
+from dtprob.engine.choice import ENGINES
 from dtprob.errors import DataError
 from dtprob.model import Tree
 from dtprob.oracle import PROFILES, Report, audit
 from dtprob.oracle.adapters import load
-from dtprob.oracle.auditor import ENGINES
-from dtprob.oracle.report import MAX_SHOWN
+from dtprob.oracle.reports.report import MAX_SHOWN
 
 FORMATS = ("text", "json", "dot", "svg", "png")
 

@@ -18,6 +18,7 @@ from dtprob.exact import Bits, Quotient, Rational, rational_text
 from dtprob.formats.text import counted
 from dtprob.learn.learners import cart
 from dtprob.probability import information
+from dtprob.spec.criteria import CRITERIA
 from dtprob.tree import Branch, Feature, Leaf, Node
 from dtprob.tree.cells import branch_conditions
 from dtprob.tree.features import quoted
@@ -34,7 +35,7 @@ CLASS_MEASURES: dict[str, Any] = {
     "gain_ratio": measures.gain_ratio,
     "gini_index": measures.gini_index,
 }
-NUMBER_MEASURES = ("squared_error", "absolute_error")
+NUMBER_MEASURES = tuple(name for name, criterion in CRITERIA.items() if criterion.is_numeric)
 LOWER_IS_BETTER = ("conditional_entropy", "gini_index", *NUMBER_MEASURES)
 
 
@@ -70,9 +71,8 @@ def _number_lines(data: Dataset, by: str) -> Iterator[Line]:
     for column in data.features:
         root, test = _stump(data, column, by)
         leaves = [leaf.distribution for leaf in root.children or [root]]
-        total = sum(leaf.total for leaf in leaves)
         scores: dict[str, Score] = {
-            name: Fraction(sum(getattr(information, name)(d) * d.total for d in leaves), total)
+            name: information.conditional_entropy(leaves, CRITERIA[name].impurity)
             for name in NUMBER_MEASURES
         }
         yield column.name, test, scores
@@ -148,7 +148,7 @@ def command(table: str, exact: bool, by: str | None, **options: Any) -> None:
                 progress(len(lines) / len(data.features))
     target = data.distribution()
     names = ("entropy", "gini") if classes else NUMBER_MEASURES
-    overall = {name: getattr(information, name)(target) for name in names}
+    overall: dict[str, Score] = {name: CRITERIA[name].impurity(target) for name in names}
     for message in table_notes(data, classes):
         note(message)
     emit(_report(overall, _ranked(lines, by), exact))

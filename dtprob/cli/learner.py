@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import pkgutil
+import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 import click
@@ -10,15 +13,15 @@ from attrs import frozen
 
 import dtprob
 from dtprob.data import Dataset
-from dtprob.errors import DataError
+from dtprob.engine.choice import ENGINES
+from dtprob.errors import DataError, unknown
 from dtprob.exact import Rational, rational
 from dtprob.learn.alpha import RULES
-from dtprob.learn.engines import ENGINES
-from dtprob.learn.grow import Progress
 from dtprob.learn.learners import default_criterion
 from dtprob.learn.pruning import LOSSES
 from dtprob.model import Tree
-from dtprob.spec.rules import STATISTIC
+from dtprob.spec.criteria import Criterion, names_for
+from dtprob.spec.learner import Progress
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -30,16 +33,33 @@ TAKES = {
 }
 """The options that each algorithm takes, beside those of pruning."""
 
+
+def criterion_named(name: str) -> str | Criterion:
+    """A built-in criterion's name, or the `Criterion` that MODULE:NAME imports."""
+    if ":" not in name:
+        if name not in names_for("cart", "id3"):
+            raise unknown("criterion", name, names_for("cart", "id3"))
+        return name
+    sys.path.append(str(Path.cwd()))
+    try:
+        found = pkgutil.resolve_name(name)
+    except Exception as error:  # the user's module may raise anything
+        raise DataError(f"cannot load {name}: {error}") from None
+    if not isinstance(found, Criterion):
+        raise DataError(f"{name} is a {type(found).__name__}, not a dtprob.Criterion")
+    return found
+
+
 _OPTIONS: dict[str, dict[str, Any]] = {
     "--algorithm": {
         "type": click.Choice(list(TAKES)),
         "help": "Default: c45 for classes, cart for numbers.",
     },
     "--criterion": {
-        "type": click.Choice([name for name in STATISTIC if name != "error"]),
+        "type": criterion_named,
         "metavar": "NAME",
-        "help": "gini, entropy, squared_error or absolute_error for cart; "
-        "entropy or gain_ratio for id3 and c45.",
+        "help": f"For cart: {', '.join(names_for('cart'))}. For id3 and c45: "
+        f"{', '.join(names_for('c45'))}. Or MODULE:NAME, for a Criterion of your own.",
     },
     "--max-depth": {"type": int, "metavar": "N", "help": "The most tests on a path."},
     "--min-split": {"metavar": "WEIGHT", "help": "cart: lighter nodes are leaves."},
@@ -97,7 +117,7 @@ class Recipe:
         settings = {key: value for key, value in options.items() if value is not None}
         criterion = settings.get("criterion")
         if algorithm is None:
-            by_c45 = criterion in ("entropy", "gain_ratio") or (not criterion and data.has_classes)
+            by_c45 = criterion in names_for("c45") or (not criterion and data.has_classes)
             algorithm = "c45" if by_c45 else "cart"
         for key in sorted(settings.keys() - TAKES[algorithm]):
             takers = " or ".join(name for name, keys in TAKES.items() if key in keys)

@@ -12,8 +12,8 @@ from dtprob.exact import Bits, Quotient, Rational, rational_text
 from dtprob.formats.text import counted
 from dtprob.learn.validation import Validation
 from dtprob.model import Tree
-from dtprob.model.tree import Approximation
 from dtprob.probability import sort_key
+from dtprob.spec.learner import Approximation
 from dtprob.tree.cells import brief
 from dtprob.tree.features import quoted
 

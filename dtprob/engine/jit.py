@@ -21,6 +21,7 @@ ENABLED = not vars(numba.config)["DISABLE_JIT"]
 _SOURCES = (
     "jit.py",
     "../spec/conventions.py",
+    "audit/job.py",
     "search/*.py",
     "growth/partition.py",
 )

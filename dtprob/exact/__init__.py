@@ -1,6 +1,6 @@
 """Exact numbers: rationals read from floats and text, `Bits`, and quotients of `Bits`."""
 
-from dtprob.exact.bits import Bits, Quotient, log2
+from dtprob.exact.bits import Bits, Exact, Loss, Quotient, add_up, log2
 from dtprob.exact.rationals import (
     Number,
     Rational,
@@ -13,9 +13,12 @@ from dtprob.exact.rationals import (
 
 __all__ = [
     "Bits",
+    "Exact",
+    "Loss",
     "Number",
     "Quotient",
     "Rational",
+    "add_up",
     "common_scale",
     "from_float",
     "log2",

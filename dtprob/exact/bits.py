@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from itertools import product
-from typing import TYPE_CHECKING, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar, overload
 
 from attrs import frozen
 
@@ -181,6 +181,9 @@ class Bits(_Real):
             return Quotient(self, divisor)
         return self * Fraction(1, rational(divisor)) if _is_number(divisor) else NotImplemented
 
+    def __rtruediv__(self, dividend: Number) -> Quotient:
+        return Quotient(Bits(dividend), self) if _is_number(dividend) else NotImplemented
+
     def _reduced(self, seeds: Iterable[int] = ()) -> dict[int, Rational]:
         terms = {n: c for n, c in self._terms.items() if c}
         return coordinates(terms, coprime_basis([*terms, *seeds])) if terms else {}
@@ -271,6 +274,18 @@ class Quotient(_Real):
     def __neg__(self) -> Quotient:
         return Quotient(-self.numerator, self.denominator)
 
+    def __add__(self, other: Bits | Number) -> Quotient:
+        """Only a rational can be added: anything else would need products of logarithms."""
+        exact = other.as_fraction() if isinstance(other, Bits) else other
+        if exact is None or not _is_number(exact):
+            return NotImplemented
+        return Quotient(self.numerator + self.denominator * exact, self.denominator)
+
+    __radd__ = __add__
+
+    def __sub__(self, other: Bits | Number) -> Quotient:
+        return self + -other
+
     def __mul__(self, factor: Number) -> Quotient:
         return Quotient(self.numerator * factor, self.denominator)
 
@@ -283,6 +298,20 @@ class Quotient(_Real):
         if divisor := self.denominator.as_fraction():
             return str(self.numerator / divisor)
         return f"({self.numerator}) / ({self.denominator})"
+
+
+Loss: TypeAlias = Rational | Bits
+"""An amount that adds: an impurity, the loss of some rows, or a cost."""
+
+Exact: TypeAlias = Rational | Bits | Quotient
+
+
+def add_up(amounts: Iterable[Loss]) -> Loss:
+    """The sum, in linear time also where the amounts are `Bits`."""
+    parts = list(amounts)
+    logs = [part for part in parts if isinstance(part, Bits)]
+    rest = sum(part for part in parts if not isinstance(part, Bits))
+    return Bits.sum([*logs, Bits(rest)] if rest else logs) if logs else rest
 
 
 def log2(x: Number) -> Bits:

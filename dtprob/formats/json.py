@@ -8,7 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeVar, get_args
 
-from attrs import asdict, fields_dict
+from attrs import asdict, evolve, fields_dict
 
 from dtprob.data import Kind
 from dtprob.data.arrays import check_names
@@ -16,9 +16,10 @@ from dtprob.data.dataset import Reading
 from dtprob.errors import DataError
 from dtprob.exact import Bits, Quotient, Rational, rational, rational_text
 from dtprob.model import Tree
-from dtprob.model.tree import Approximation
 from dtprob.probability import Distribution, Value
-from dtprob.spec.rules import STATISTIC, Algorithm, Pruned
+from dtprob.spec.criteria import Criterion, as_criterion
+from dtprob.spec.learner import Approximation
+from dtprob.spec.rules import Algorithm, Pruned
 from dtprob.tree import Branch, Categories, Feature, Leaf, Node, Presence, Split, Threshold
 
 T = TypeVar("T")
@@ -59,7 +60,9 @@ def to_json(tree: Tree) -> str:
     return "{\n" + top + ' "nodes": [\n  ' + ",\n  ".join(lines) + "\n ]\n}\n"
 
 
-def _value_record(value: Value | Bits | Quotient | None) -> object:
+def _value_record(value: Value | Bits | Quotient | Criterion | None) -> object:
+    if isinstance(value, Criterion):  # never its function
+        return {"score" if value.score else "impurity": value.name, "statistic": value.statistic}
     if isinstance(value, Quotient):
         return {"quotient": [_value_record(value.numerator), _value_record(value.denominator)]}
     if isinstance(value, Bits):
@@ -86,8 +89,12 @@ def _node_record(node: Node, children: list[int]) -> dict[str, object]:
     return {"feature": split.feature, **test, "missing": split.missing, "children": children}
 
 
-def from_json(text: str | bytes) -> Tree:
-    """The tree that `to_json` wrote. Anything else raises a `DataError` that names the place."""
+def from_json(text: str | bytes, criterion: Criterion | None = None) -> Tree:
+    """The tree that `to_json` wrote. Anything else raises a `DataError` that names the place.
+
+    A tree grown by a user's `criterion` predicts without it. Give it again to prune by it, or to
+    show its steps.
+    """
     try:
         document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     except (ValueError, RecursionError) as error:
@@ -106,6 +113,10 @@ def from_json(text: str | bytes) -> Tree:
             settings = dict(_of(dict, document["algorithm"]))
             _require(settings.get("name") in _ALGORITHMS, "its name is not known")
             algorithm = _settings(_ALGORITHMS[settings.pop("name")], settings)
+            if criterion is not None:
+                same = _value_record(criterion) == document["algorithm"].get("criterion")
+                _require(same, f"its criterion is {str(algorithm.criterion)!r}, not {criterion!r}")
+                algorithm = evolve(algorithm, criterion=criterion)
         with _at("pruning"):
             pruning = tuple(_settings(Pruned, step) for step in _of(list, document["pruning"]))
         approximations = frozenset(map(Approximation, _of(list, document["approximations"])))
@@ -148,6 +159,9 @@ def _value(record: Any) -> Value:
 
 
 def _setting(record: Any) -> object:
+    if isinstance(record, dict) and "statistic" in record:
+        kind = "score" if "score" in record else "impurity"
+        return getattr(Criterion, f"from_{kind}")(record[kind], None, record["statistic"])
     if isinstance(record, dict) and "quotient" in record:
         return Quotient(*(_of(Bits, _setting(part)) for part in _of(list, record["quotient"])))
     if isinstance(record, dict) and "bits" in record:
@@ -204,7 +218,7 @@ def _split(record: dict[str, Any], features: dict[str, Feature]) -> Split:
 def _root(records: list[Any], features: dict[str, Feature], algorithm: Algorithm) -> Node:
     """Built from the last node back. A child must follow its parent, which rules out cycles."""
     _require(records, "nodes: the list is empty")
-    numeric = STATISTIC[algorithm.criterion] != "mode"
+    numeric = as_criterion(algorithm.criterion).is_numeric
     by_groups: dict[str, bool] = {}
     orphans: dict[int, Node] = {}
     for i in reversed(range(len(records))):

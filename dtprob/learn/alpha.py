@@ -12,14 +12,13 @@ from attrs import frozen
 from dtprob.data import Dataset
 from dtprob.data.dataset import training_rows
 from dtprob.errors import unknown
-from dtprob.exact import Bits, Rational
-from dtprob.learn.grow import Progress
+from dtprob.exact import Loss, Rational
 from dtprob.learn.held_out import examples, row_error
 from dtprob.learn.pruning import Step, pruning_path, weakest_links
 from dtprob.learn.validation import Learner, fold_trees, same_task
 from dtprob.model import Tree
 from dtprob.probability import Distribution, Value
-from dtprob.spec.criteria import Loss
+from dtprob.spec.learner import Progress
 from dtprob.tree import Leaf, Node
 from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE
 
@@ -39,7 +38,7 @@ class AlphaChoice:
     variances: tuple[Fraction, ...]
 
     @property
-    def alpha(self) -> Fraction | Bits:
+    def alpha(self) -> Loss:
         """The chosen alpha."""
         return self.step.alpha
 

@@ -1,55 +1,57 @@
 """Every best split of a table."""
 
-from collections.abc import Iterator
-
-from dtprob.data import Dataset, Kind
+from dtprob.data import Dataset
 from dtprob.data.dataset import training_rows
 from dtprob.errors import DataError
 from dtprob.exact import Number, rational
 from dtprob.learn.learners import default_criterion
-from dtprob.spec.candidate import Candidate, greatest, least
-from dtprob.spec.cart import best_binary
-from dtprob.spec.conventions import midpoint
-from dtprob.spec.criteria import CRITERIA, ENTROPY, pooled, weight
-from dtprob.spec.cuts import cuts
-from dtprob.spec.id3 import multiway_split, scored
-from dtprob.spec.rules import CARTRules
-from dtprob.spec.sample import Sample
-from dtprob.tree import Threshold
+from dtprob.spec import cart
+from dtprob.spec.c45 import C45
+from dtprob.spec.candidate import Candidate, greatest
+from dtprob.spec.criteria import Criterion, as_criterion, checked_for, names_for
+from dtprob.spec.rows import Rows
+from dtprob.spec.rules import C45Rules, non_negative
+from dtprob.spec.tabulation import tabulate_all
 
 
 def best_splits(
-    data: Dataset, criterion: str | None = None, *, min_leaf: Number = 0, multiway: bool = False
+    data: Dataset,
+    criterion: str | Criterion | None = None,
+    *,
+    min_leaf: Number = 0,
+    multiway: bool = False,
 ) -> list[Candidate]:
     """Every tied optimum, in tie order, each with `.feature`, `.threshold`, `.gain` and `.split`.
 
     The splits are CART's, and so is the default criterion. With `multiway=True` they are the
     classroom ones: a branch for each category, the thresholds of best gain for a number, and
-    missing values shared. That takes "entropy" (its default) or "gain_ratio" (which implies it).
+    missing values shared. That takes "entropy" (its default), "gain_ratio" (which implies it), or
+    a `Criterion` of your own.
 
     >>> data = Dataset.from_arrays({"u": [0, 0, 1], "v": [0, 0, 1]}, ["a", "a", "b"])
     >>> [(best.feature, str(best.threshold), str(best.gain)) for best in best_splits(data)]
     [('u', '1/2', '4/9'), ('v', '1/2', '4/9')]
     """
-    data = training_rows(data)
-    multiway = multiway or criterion == "gain_ratio"
-    if multiway and criterion not in (None, "entropy", "gain_ratio"):
-        raise DataError(f"multiway splits take 'entropy' or 'gain_ratio', not {criterion!r}")
-    name = "entropy" if multiway else criterion or default_criterion(data)
-    rules = CARTRules(criterion=name, min_leaf=rational(min_leaf, "min_leaf"))
-    sample = Sample.of(data, numeric=CRITERIA[name].degree > 0)
-    if multiway:
-        return greatest(_classroom_splits(sample, sample.scaled(rules.min_leaf)), criterion or name)
-    return list(best_binary(sample, rules))
-
-
-def _classroom_splits(sample: Sample, minimum: int) -> Iterator[Candidate]:
-    """For each feature that divides the rows, its multiway split or its thresholds of best gain."""
-    for seen in map(sample.tabulate, sample.data.features):
-        if seen.column.kind is not Kind.CATEGORICAL:
-            for i in least(cuts(seen.tables, ENTROPY, minimum))[1]:
-                threshold = midpoint(seen.column, seen.keys[i - 1], seen.keys[i])
-                sides = pooled(seen.tables[:i]), pooled(seen.tables[i:])
-                yield scored(sample, Threshold(seen.column.name, threshold, None), sides)
-        elif len(seen.keys) > 1 and min(map(weight, seen.tables)) >= minimum:
-            yield scored(sample, multiway_split(seen), seen.tables)
+    data, least_weight = training_rows(data), rational(non_negative(min_leaf, "min_leaf"))
+    chosen = as_criterion(criterion or ("entropy" if multiway else default_criterion(data)))
+    if multiway and "id3" not in chosen.learners:
+        taken = " or ".join(map(repr, names_for("id3")))
+        raise DataError(f"multiway splits take {taken}, not {chosen.name!r}")
+    rows = Rows.of(data, chosen.is_numeric)
+    features = tabulate_all(rows, chosen)
+    if not (multiway or chosen.is_ratio):
+        checked_for("cart", chosen)
+        return list(cart.greatest_gains(rows, features, chosen, least_weight))
+    plain = C45Rules(
+        min_leaf=least_weight, scaled_minimum=False, cut_penalty=False, observed_thresholds=False
+    )
+    search = C45(plain, chosen, len(rows.counts), frozenset(), zero_gain_splits=True)
+    divisible = (
+        seen
+        for seen in features
+        if len(seen.groups) > 1
+        and not (
+            seen.is_categorical and min(g.weight for g in seen.groups) < rows.scaled(least_weight)
+        )
+    )
+    return greatest((test for seen in divisible for test in search.tests(seen)), chosen)

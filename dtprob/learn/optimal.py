@@ -4,19 +4,24 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import numpy as np
 from attrs import define, field
+from toolz import nth
 
 from dtprob.data import Dataset
 from dtprob.data.dataset import training_rows
 from dtprob.errors import DataError, LimitError
-from dtprob.exact import Number, rational
-from dtprob.learn.grow import Progress
+from dtprob.exact import Loss, Number, Rational, rational
+from dtprob.learn.row_sets import ClassWeights, FeatureSets, RowSet, check_fits, row_set
 from dtprob.model import Tree
 from dtprob.recursion import Recursive, unwind
-from dtprob.spec.criteria import ENTROPY, Loss
-from dtprob.spec.row_sets import ClassWeights, FeatureSets, RowSet, Test, check_fits
+from dtprob.spec import cart, id3
+from dtprob.spec.criteria import ERROR, Criterion, as_criterion
+from dtprob.spec.cuts import leaf_loss, loss_unit
+from dtprob.spec.learner import Progress
+from dtprob.spec.rows import Rows
 from dtprob.spec.rules import OptimalRules
-from dtprob.spec.sample import Sample
+from dtprob.spec.tabulation import tabulate
 from dtprob.tree import Branch, Node
 
 DEFAULT_BUDGET = 20_000_000
@@ -29,17 +34,20 @@ class _Plan(NamedTuple):
     cost: Loss
     leaves: int
     feature: FeatureSets | None = None
-    test: Test = None
+    place: int = 0
+    """Which of the feature's divisions it makes."""
     children: tuple[_Plan, ...] = ()
 
 
 @define
-class _Search:
+class Search:
     """One run of the search. Costs are scaled to integers, or to `Bits` with integer terms."""
 
-    rules: OptimalRules
+    root: Rows
+    criterion: Criterion
     features: list[FeatureSets]
     weights: ClassWeights
+    unit: int
     leaf_price: int
     step_size: int
     budget: int
@@ -47,15 +55,49 @@ class _Search:
     spent: int = 0
     solved: dict[tuple[RowSet, int | None], _Plan] = field(factory=dict)
 
+    @staticmethod
+    def of(
+        root: Rows,
+        criterion: Criterion,
+        multiway: bool,
+        alpha: Rational,
+        budget: int = DEFAULT_BUDGET,
+        progress: Progress | None = None,
+    ) -> Search:
+        """With ID3's splits if `multiway`, else CART's."""
+        check_fits(table := root.table)
+        weights, price = ClassWeights.of(table), alpha / loss_unit(root, criterion)
+        planes = sum(map(len, weights.planes))
+        return Search(
+            root,
+            criterion,
+            [FeatureSets.of(column, multiway) for column in table.columns.values()],
+            weights,
+            unit=price.denominator,
+            leaf_price=price.numerator,
+            step_size=(1 if criterion is ERROR else 8) + planes * (1000 + len(root)) // 8000,
+            budget=budget,
+            progress=progress,
+        )
+
+    def plan(self, rows: Rows, depth: int | None) -> _Plan:
+        """The best subtree for some of the root's rows."""
+        members = row_set(np.bincount(rows.index) > 0)
+        return self.leaf(members) if depth == 0 else unwind(self.best(members, depth))
+
+    def least_cost(self, rows: Rows, depth: int | None) -> Loss:
+        """That subtree's cost, per row of the root."""
+        return self.plan(rows, depth).cost * (loss_unit(self.root, self.criterion) / self.unit)
+
     def leaf(self, rows: RowSet) -> _Plan:
         self.spend(self.step_size)
         counts = self.weights.counts(rows)
-        if self.rules.loss == "error":
+        if self.criterion is ERROR:
             loss: Loss = sum(counts) - max(counts)
         else:
-            loss = ENTROPY.loss(dict(enumerate(counts)))
-        unit = self.rules.alpha.denominator
-        return _Plan(loss * unit + self.leaf_price if self.leaf_price else loss, 1)
+            present = {y: w for y, w in zip(self.weights.classes, counts, strict=True) if w}
+            loss = leaf_loss(self.root, self.criterion, present)
+        return _Plan(loss * self.unit + self.leaf_price if self.leaf_price else loss, 1)
 
     def spend(self, steps: int) -> None:
         self.spent += steps
@@ -74,10 +116,11 @@ class _Search:
             if best[:2] <= (2 * self.leaf_price, 2):  # no split has less cost, or fewer leaves
                 break
             self.spend(len(feature.values) * self.step_size // 32)
-            for test, parts in feature.divisions(rows):
+            for place, parts in enumerate(feature.divisions(rows)):
                 # Until it is solved, a branch counts as what it is at best: one flawless leaf.
                 children: list[_Plan] = []
-                cost, leaves = len(parts) * self.leaf_price, len(parts)
+                cost: Loss = len(parts) * self.leaf_price
+                leaves = len(parts)
                 self.spend(1)
                 for part in parts:
                     child = self.leaf(part) if depth == 1 else (yield self.best(part, below))
@@ -86,21 +129,24 @@ class _Search:
                     if (cost, leaves) >= best[:2]:
                         break
                 else:
-                    best = _Plan(cost, leaves, feature, test, tuple(children))
+                    best = _Plan(cost, leaves, feature, place, tuple(children))
         self.solved[rows, depth] = best
         if self.progress:
             self.progress(self.spent / self.budget)
         return best
 
-
-def _build(plan: _Plan, sample: Sample) -> Recursive[Node]:
-    if plan.feature is None:
-        return sample.leaf()
-    split = plan.feature.split(sample.tabulate(plan.feature.column), plan.test)
-    children = []
-    for child, part in zip(plan.children, sample.partition(split), strict=True):
-        children.append((yield _build(child, part)))
-    return Branch(split, tuple(children))
+    def build(self, plan: _Plan, rows: Rows) -> Recursive[Node]:
+        if plan.feature is None:
+            return rows.leaf()
+        seen = tabulate(rows, self.criterion, plan.feature.column)
+        if plan.feature.multiway:
+            split = id3.multiway(seen).split
+        else:
+            split = cart.split_of(seen, nth(plan.place, cart.every_cut(seen)))
+        children = []
+        for child, part in zip(plan.children, rows.partition(split), strict=True):
+            children.append((yield self.build(child, part)))
+        return Branch(split, tuple(children))
 
 
 def optimal(
@@ -133,19 +179,7 @@ def optimal(
                 f"column {column.name!r} has missing values. ID3 would predict a mixture of leaves "
                 "for those rows, which optimal cannot search; use CART's splits"
             )
-    sample = Sample.of(data)
-    check_fits(sample)
-    weights = ClassWeights.of(sample)
-    planes = sum(map(len, weights.planes))
-    search = _Search(
-        rules,
-        [FeatureSets.of(column, multiway=splits == "id3") for column in data.features],
-        weights,
-        leaf_price=rules.alpha.numerator * sample.total,
-        step_size=(1 if loss == "error" else 8) + planes * (1000 + len(data)) // 8000,
-        budget=int(rational(budget, "budget")),
-        progress=progress,
-    )
-    rows = (1 << len(data)) - 1
-    plan = search.leaf(rows) if max_depth == 0 else unwind(search.best(rows, rules.max_depth))
-    return Tree.fitted(unwind(_build(plan, sample)), data, rules)
+    rows, criterion = Rows.of(data), as_criterion(rules.criterion)
+    steps = int(rational(budget, "budget"))
+    search = Search.of(rows, criterion, splits == "id3", rules.alpha, steps, progress)
+    return Tree.fitted(unwind(search.build(search.plan(rows, rules.max_depth), rows)), data, rules)

@@ -1,144 +1,51 @@
-"""Cost-complexity pruning, with the exact weakest-link path.
-
-A tree's cost is the sum over leaves of (leaf weight / total weight) x loss, plus alpha x leaves.
-"""
+"""Cost-complexity pruning of a fitted tree, and its exact path."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
-from heapq import heappop, heappush
 from itertools import groupby
-from typing import Any
 
 from attrs import evolve, field, frozen
 
 from dtprob.errors import DataError, unknown
-from dtprob.exact import Bits, Number, Rational
+from dtprob.exact import Exact, Loss, Number, add_up
 from dtprob.model import Tree
-from dtprob.probability import Distribution, information
-from dtprob.spec.criteria import Loss
-from dtprob.spec.rules import Exact, Pruned, non_negative
-from dtprob.tree import Branch, Leaf, Node, Split
-from dtprob.tree.nodes import assemble, fold, walk
+from dtprob.probability import information
+from dtprob.probability.information import Impurity
+from dtprob.spec.criteria import as_criterion
+from dtprob.spec.pruning import cut_at, links, training_loss
+from dtprob.spec.rules import Pruned, non_negative
 
 LOSSES = ("impurity", "error", "log_loss")
 
-_MEASURES: dict[str, Callable[[Distribution], Loss]] = {
-    "gini": information.gini,
-    "entropy": information.entropy,
-    "gain_ratio": information.entropy,
-    "log_loss": information.entropy,
-    "error": information.error,
-    "squared_error": information.squared_error,
-    "absolute_error": information.absolute_error,
-}
 
-
-def _measure(tree: Tree, loss: str) -> Callable[[Distribution], Loss]:
+def impurity_for(tree: Tree, loss: str) -> Impurity:
+    """The measure that one of the `LOSSES` names. A numeric target's error is its impurity."""
     if loss not in LOSSES:
         raise unknown("loss", loss, LOSSES)
     if loss == "log_loss" and not tree.is_classifier:
         raise DataError("log loss needs a tree of classes")
-    # A numeric target's error is its impurity.
-    return _MEASURES[loss if tree.is_classifier and loss != "impurity" else tree.criterion]
+    if loss == "impurity" or not tree.is_classifier:
+        return as_criterion(tree.algorithm.criterion).impurity
+    return information.error if loss == "error" else information.entropy
 
 
-def cost(tree: Tree, alpha: Number | Exact = 0, loss: str = "impurity") -> Fraction | Bits:
+def cost(tree: Tree, alpha: Number | Exact = 0, loss: str = "impurity") -> Exact:
     """The training loss per row, plus alpha x leaves. `loss` is as for `prune`.
 
     >>> import dtprob
     >>> cost(dtprob.id3(dtprob.datasets.load("fish")), alpha=0.1, loss="error")
     Fraction(2, 5)
     """
-    measure, total = _measure(tree, loss), tree.root.weight
-    leaves = (node for node in tree.nodes() if isinstance(node, Leaf))
-    parts: list[Any] = [measure(leaf.distribution) * (leaf.weight / total) for leaf in leaves]
-    training: Loss = Bits.sum(parts) if isinstance(parts[0], Bits) else sum(parts)
-    result: Fraction | Bits = training + non_negative(alpha, "alpha") * tree.n_leaves
-    return result
+    training = training_loss(tree.root, impurity_for(tree, loss))
+    return non_negative(alpha, "alpha") * tree.n_leaves + training
 
 
-@frozen(eq=False)
-class _Link:
-    """Cutting a branch adds `loss` and removes `leaves`, so it pays from `alpha` up."""
-
-    loss: Loss
-    leaves: int
-    alpha: Loss
-
-    def __lt__(self, other: _Link) -> bool:
-        return bool(self.alpha > other.alpha)  # a heap then has the strongest link on top
-
-
-def split_gains(tree: Tree, loss: str) -> dict[int, Loss]:
-    """For each branch, by its id, the loss that its own split saves."""
-    measure, total = _measure(tree, loss), tree.root.weight
-    gains: dict[int, Loss] = {}
-
-    def by_sums(
-        node: Node, below: Sequence[tuple[Rational, Rational]]
-    ) -> tuple[Rational, Rational]:
-        if isinstance(node, Leaf):
-            return node.weight, node.weight * node.distribution.mean
-        n, s = sum(n for n, _ in below), sum(s for _, s in below)
-        between = sum(Fraction(s * s, n) for n, s in below) - Fraction(s * s, n)
-        gains[id(node)] = between / total
-        return n, s
-
-    def by_distributions(node: Node, below: Sequence[Loss]) -> Loss:
-        own = measure(node.distribution) * (node.weight / total)
-        if below:
-            gains[id(node)] = own - (Bits.sum(below) if isinstance(own, Bits) else sum(below))
-        return own
-
-    # Squared error needs only sums, which spares pooling every target at every level.
-    if measure is information.squared_error:
-        fold(tree.root, by_sums)
-    else:
-        fold(tree.root, by_distributions)
-    return gains
-
-
-def _links(tree: Tree, loss: str) -> tuple[dict[int, Loss], list[_Link]]:
-    """For each branch, by its id, the least alpha at which a leaf does as well; and the cuts made.
-
-    A branch's link is the loss that its subtree saves, per leaf that it adds. A link below that is
-    at least as strong is never cut on its own, so it is merged into the branch's.
-    """
-    gains = split_gains(tree, loss)
-    alphas: dict[int, Loss] = {}
-
-    def combine(node: Node, heaps: Sequence[list[_Link]]) -> list[_Link]:
-        if not heaps:
-            return []
-        *smaller, heap = sorted(heaps, key=len)
-        for link in (link for other in smaller for link in other):
-            heappush(heap, link)
-        saved, leaves = gains[id(node)], len(heaps) - 1
-        while heap and heap[0].alpha >= saved / leaves:
-            inner = heappop(heap)
-            saved, leaves = saved + inner.loss, leaves + inner.leaves
-        alphas[id(node)] = saved / leaves
-        heappush(heap, _Link(saved, leaves, alphas[id(node)]))
-        return heap
-
-    return alphas, fold(tree.root, combine)
-
-
-def _cut(tree: Tree, alphas: Mapping[int, Loss], record: Pruned) -> Tree:
-    parts: list[Leaf | Split] = []
-    stack = [tree.root]
-    while stack:
-        node = stack.pop()
-        if isinstance(node, Branch) and alphas[id(node)] > record.alpha:
-            parts.append(node.split)
-            stack += reversed(node.children)
-        else:
-            leaves = (leaf.distribution for leaf in walk(node) if isinstance(leaf, Leaf))
-            parts.append(node if isinstance(node, Leaf) else Leaf(Distribution.pooled(leaves)))
-    return evolve(tree, root=assemble(parts), pruning=(*tree.pruning, record))
+def _pruned(tree: Tree, alphas: dict[int, Loss], record: Pruned) -> Tree:
+    root = cut_at(tree.root, alphas, record.alpha)
+    return evolve(tree, root=root, pruning=(*tree.pruning, record))
 
 
 def prune(tree: Tree, alpha: Number | Exact, loss: str = "impurity") -> Tree:
@@ -151,8 +58,8 @@ def prune(tree: Tree, alpha: Number | Exact, loss: str = "impurity") -> Tree:
     >>> prune(dtprob.id3(dtprob.datasets.load("weather")), 0.25).n_leaves
     1
     """
-    alphas, _ = _links(tree, loss)
-    return _cut(tree, alphas, Pruned(loss=loss, alpha=non_negative(alpha, "alpha")))
+    alphas, _ = links(tree.root, impurity_for(tree, loss))
+    return _pruned(tree, alphas, Pruned(loss=loss, alpha=non_negative(alpha, "alpha")))
 
 
 @frozen(eq=False)
@@ -162,10 +69,10 @@ class Step:
     `loss` is that tree's training loss per row. The tree is built when first asked for.
     """
 
-    alpha: Fraction | Bits
+    alpha: Loss
     n_leaves: int
-    loss: Fraction | Bits
-    _build: Callable[[Fraction | Bits], Tree] = field(repr=False)
+    loss: Loss
+    _build: Callable[[Loss], Tree] = field(repr=False)
 
     @cached_property
     def tree(self) -> Tree:
@@ -175,17 +82,19 @@ class Step:
 
 def weakest_links(tree: Tree, loss: str) -> tuple[list[Step], dict[int, Loss]]:
     """The pruning path, and for each branch, by its id, the alpha from which it is a leaf."""
-    alphas, links = _links(tree, loss)
+    impurity = impurity_for(tree, loss)
+    alphas, found = links(tree.root, impurity)
 
-    def build(alpha: Fraction | Bits) -> Tree:
-        return _cut(tree, alphas, Pruned(loss=loss, alpha=alpha))
+    def build(alpha: Loss) -> Tree:
+        return _pruned(tree, alphas, Pruned(loss=loss, alpha=alpha))
 
-    steps = [Step(Fraction(0), tree.n_leaves, cost(tree, 0, loss), build)]
-    for alpha, tied in groupby(sorted(links, reverse=True), key=lambda link: link.alpha):
+    steps = [Step(Fraction(0), tree.n_leaves, training_loss(tree.root, impurity), build)]
+    # Under an impurity that is not concave, a split can do harm. It goes with those of no gain.
+    for alpha, tied in groupby(sorted(found, reverse=True), key=lambda link: max(link.alpha, 0)):
         cut = list(tied)
         before = steps[-1] if alpha else steps.pop()
         n_leaves = before.n_leaves - sum(link.leaves for link in cut)
-        added = sum(link.loss for link in cut)
+        added = add_up(link.loss for link in cut)
         steps.append(Step(alpha or before.alpha, n_leaves, before.loss + added, build))
     return steps, alphas
 

@@ -12,10 +12,10 @@ from attrs import frozen
 from dtprob.data import Dataset
 from dtprob.data.dataset import training_rows
 from dtprob.errors import DataError
-from dtprob.learn.grow import Progress
 from dtprob.learn.held_out import row_error
 from dtprob.model import Tree
 from dtprob.probability import Value
+from dtprob.spec.learner import Progress
 
 Learner: TypeAlias = Callable[[Dataset], Tree]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 from operator import attrgetter
@@ -14,14 +13,17 @@ from attrs import field, frozen
 
 from dtprob.data import Column, Dataset
 from dtprob.data.dataset import Reading, training_rows
+from dtprob.engine.choice import suits_prediction
 from dtprob.errors import DataError
 from dtprob.exact import Bits, log2
 from dtprob.model.inputs import aligned, respelled
 from dtprob.probability import Distribution, Value
-from dtprob.spec.rules import STATISTIC, Algorithm, CARTRules, Pruned
+from dtprob.spec.criteria import as_criterion
+from dtprob.spec.learner import Approximation
+from dtprob.spec.rules import Algorithm, CARTRules, Pruned
 from dtprob.tree.cells import Cell, Rule, cells
 from dtprob.tree.features import Feature
-from dtprob.tree.lookup import distributions, is_worth_compiling
+from dtprob.tree.lookup import distributions
 from dtprob.tree.nodes import Branch, Leaf, Node, fold, walk
 from dtprob.tree.splits import Categories
 
@@ -31,13 +33,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Approximation(StrEnum):
-    """The two places where a learner may follow a documented rule in place of the full answer."""
-
-    ROUNDED_SHARES = "rounded_shares"
-    """Shares of missing values were rounded, keeping at least 128 bits."""
-    CANDIDATE_SUBSETS = "candidate_subsets"
-    """A feature had too many categories to try every two-way partition."""
+def _statistic(rules: Algorithm) -> str:
+    return as_criterion(rules.criterion).statistic
 
 
 @frozen(repr=False)
@@ -56,7 +53,7 @@ class Tree:
     root: Node
     features: tuple[Feature, ...]
     target: str
-    algorithm: Algorithm = field(default=CARTRules(), eq=lambda rules: STATISTIC[rules.criterion])
+    algorithm: Algorithm = field(default=CARTRules(), eq=_statistic)
     pruning: tuple[Pruned, ...] = field(default=(), eq=False)
     approximations: frozenset[Approximation] = field(default=frozenset(), eq=False)
     reading: Reading = field(default=Reading(), eq=False)
@@ -83,13 +80,13 @@ class Tree:
 
     @property
     def criterion(self) -> str:
-        """The criterion that the tree was grown by."""
-        return self.algorithm.criterion
+        """The name of the criterion that the tree was grown by."""
+        return str(self.algorithm.criterion)
 
-    @property
+    @cached_property
     def statistic(self) -> str:
         """What `predict` takes from a distribution: its "mode", "mean" or "median"."""
-        return STATISTIC[self.criterion]
+        return _statistic(self.algorithm)
 
     @property
     def is_classifier(self) -> bool:
@@ -169,7 +166,7 @@ class Tree:
     def for_each_row(self, X: Any, summary: Callable[[Distribution], T]) -> list[T]:
         """The `summary` of each row's distribution, worked out once for all rows in one cell."""
         columns, n_rows = self.columns(X)
-        if is_worth_compiling(n_rows, len(columns), lambda: self.depth):
+        if suits_prediction(n_rows, len(columns), lambda: self.depth):
             return self._layout.summaries(columns, n_rows, summary)
         found = distributions(self.root, columns, n_rows)
         summaries = {key: summary(d) for key, d in {id(d): d for d in found}.items()}

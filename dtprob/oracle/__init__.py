@@ -1,10 +1,10 @@
 """The oracle: it judges any library's fitted tree, node by node, in exact arithmetic."""
 
 from dtprob.oracle.adapters import adapt
+from dtprob.oracle.adapters.neutral import from_neutral, schema, to_neutral
 from dtprob.oracle.adapters.programs import ProgramError, fit_rpart, fit_weka
 from dtprob.oracle.auditor import audit
-from dtprob.oracle.fitted import Claim, Fitted, Options, Question
-from dtprob.oracle.neutral import from_neutral, schema, to_neutral
+from dtprob.oracle.fitted import Claim, Fitted, Question
 from dtprob.oracle.profiles import (
     C45,
     CART,
@@ -15,12 +15,13 @@ from dtprob.oracle.profiles import (
     SKLEARN,
     WEKA_ID3,
     Accepts,
+    Options,
     Profile,
     as_profile,
 )
-from dtprob.oracle.report import Finding, Report
-from dtprob.oracle.rulings import FaultKind, Verdict
-from dtprob.oracle.table import WrongDataError
+from dtprob.oracle.reports.finding import Finding
+from dtprob.oracle.reports.report import Report
+from dtprob.oracle.verdicts import FaultKind, Verdict, WrongDataError
 
 __all__ = [
     "C45",

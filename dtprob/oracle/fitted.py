@@ -1,18 +1,16 @@
-"""What a library claims: a fitted tree in neutral terms, and the options that it was grown with."""
+"""What a library claims: a fitted tree in neutral terms."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from attrs import field, frozen
 
-from dtprob.exact import Bits, Rational
+from dtprob.exact import Rational
+from dtprob.oracle.profiles import Profile
+from dtprob.oracle.verdicts import FaultKind
 from dtprob.probability import Value
-
-if TYPE_CHECKING:
-    from dtprob.oracle.profiles import Profile
-    from dtprob.oracle.rulings import FaultKind
 
 Amount: TypeAlias = float | Rational
 Label: TypeAlias = float | Value
@@ -22,37 +20,6 @@ SHARE = "share"
 
 STAY = "stay"
 """A missing value goes no further, and gets the node's own prediction."""
-
-
-@frozen(kw_only=True)
-class Options:
-    """The settings of one fit. A profile says how its library reads them.
-
-    With no `criterion`, it is Gini for classes and squared error for other targets.
-    """
-
-    criterion: str | None = None
-    max_depth: int | None = None
-    min_split: Rational = 0
-    min_leaf: Rational = 0
-    min_split_fraction: Rational = 0
-    """As `min_split`, but a part of the table's rows, rounded up."""
-    min_leaf_fraction: Rational = 0
-    min_weight_fraction: Rational = 0
-    """The part of the total weight that each side of a split needs."""
-    min_gain: Rational | Bits = 0
-    max_leaves: int | None = None
-    """Growth is best first, and ends at this many leaves."""
-    max_features: int | None = None
-    """Each node draws this many features at random."""
-    alpha: Rational | Bits | None = None
-    """The price of a leaf in cost-complexity pruning, or None for no such pruning."""
-    pruning_loss: str = "impurity"
-    confidence: Rational | None = None
-    """The confidence of C4.5's error-based pruning, or None for no such pruning."""
-    subtree_raising: bool = True
-    pruned_otherwise: bool = False
-    """It was pruned in a way that cannot be judged, as on held-out rows. Its splits still can."""
 
 
 @frozen

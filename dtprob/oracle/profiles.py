@@ -5,11 +5,12 @@ from __future__ import annotations
 from fractions import Fraction
 from typing import Any
 
-from attrs import Attribute, evolve, field, frozen
+from attrs import evolve, field, frozen
 
 from dtprob.errors import unknown
-from dtprob.exact import Rational, rational
-from dtprob.oracle.fitted import Options
+from dtprob.exact import Loss, Rational, rational
+from dtprob.spec.criteria import Criterion
+from dtprob.spec.rules import one_of
 
 ROUNDING = Fraction(1, 10**12)
 """A shortfall of at most this part of the node's impurity is put down to floating point."""
@@ -17,16 +18,39 @@ ROUNDING = Fraction(1, 10**12)
 _EPSILON = Fraction(1, 2**52)
 
 
-def _one_of(*choices: str) -> Any:
-    def check(_: object, attribute: Attribute[str], value: str) -> None:
-        if value not in choices:
-            raise unknown(attribute.name, value, choices)
-
-    return field(default=choices[0], validator=check)
-
-
 def _number(default: Rational = 0) -> Any:
     return field(default=default, converter=rational)
+
+
+@frozen(kw_only=True)
+class Options:
+    """The settings of one fit. A profile says how its library reads them.
+
+    With no `criterion`, it is Gini for classes and squared error for other targets.
+    """
+
+    criterion: str | Criterion | None = None
+    max_depth: int | None = None
+    min_split: Rational = 0
+    min_leaf: Rational = 0
+    min_split_fraction: Rational = 0
+    """As `min_split`, but a part of the table's rows, rounded up."""
+    min_leaf_fraction: Rational = 0
+    min_weight_fraction: Rational = 0
+    """The part of the total weight that each side of a split needs."""
+    min_gain: Loss = 0
+    max_leaves: int | None = None
+    """Growth is best first, and ends at this many leaves."""
+    max_features: int | None = None
+    """Each node draws this many features at random."""
+    alpha: Loss | None = None
+    """The price of a leaf in cost-complexity pruning, or None for no such pruning."""
+    pruning_loss: str = "impurity"
+    confidence: Rational | None = None
+    """The confidence of C4.5's error-based pruning, or None for no such pruning."""
+    subtree_raising: bool = True
+    pruned_otherwise: bool = False
+    """It was pruned in a way that cannot be judged, as on held-out rows. Its splits still can."""
 
 
 @frozen(kw_only=True)
@@ -56,14 +80,14 @@ class Profile:
     """The versions of the library that this profile was checked against."""
     accepts: Accepts = Accepts()
     defaults: Options = Options()
-    family: str = _one_of("cart", "id3", "c45")
+    family: str = one_of("cart", "id3", "c45")
     """Two-way splits; a branch for each value; or that, with thresholds for numbers."""
     greedy: bool = True
     """If not, the whole tree has the least loss + alpha x leaves within `max_depth`."""
     reference: bool = False
     """Whether C4.5's own rules count as the textbook, and so are not reported as conventions."""
 
-    precision: str = _one_of("float64", "float32", "exact")
+    precision: str = one_of("float64", "float32", "exact")
     """What features are cast to. Unless this is "exact", targets are doubles."""
     tolerance: Rational = _number(ROUNDING)
     """The bound on `rounding`, as a part of the node's impurity."""
@@ -72,9 +96,9 @@ class Profile:
     slack: Rational = _number()
     """ID3 and C4.5: scores and weights this close compare as equal."""
 
-    missing: str = _one_of("both_sides", "share", "heaviest", "surrogates")
+    missing: str = one_of("both_sides", "share", "heaviest", "surrogates")
     """Missing values are tried on each side; or are left out of the score, and routed as named."""
-    subsets: str = _one_of("all", "ordered", "ordered_if_many")
+    subsets: str = one_of("all", "ordered", "ordered_if_many")
     """Which partitions of categories are tried. "ordered" applies to two classes and to means."""
     empty_branches: bool = False
     """A category with no row at the node still gets a leaf."""

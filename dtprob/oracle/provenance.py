@@ -1,16 +1,19 @@
 """Telling a faulty tree from a sound tree that was given the wrong table."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from attrs import evolve
 
 from dtprob.exact import rational
-from dtprob.oracle.claims import check_records
+from dtprob.oracle.check.judge import Judge
+from dtprob.oracle.check.records import check_records
+from dtprob.oracle.check.replay import Replay
+from dtprob.oracle.check.rulings import Ruling
 from dtprob.oracle.fitted import Claim
-from dtprob.oracle.judge import Judge
-from dtprob.oracle.replay import Replay
-from dtprob.oracle.rulings import Ruling
-from dtprob.oracle.table import Rows, WrongDataError
+from dtprob.oracle.reports.wording import in_words
+from dtprob.oracle.verdicts import WrongDataError
+from dtprob.spec.rows import Rows
 
 MAX_SUSPECTS = 8
 """How many nodes are suspected of one corrupt split, from the root down."""
@@ -28,7 +31,7 @@ def _evidence(judge: Judge, claim: Claim, rows: Rows) -> Ruling:
 
 def check_provenance(judge: Judge, replay: Replay, records: Sequence[Ruling]) -> None:
     """Raise if the model's records disagree with the table more widely than one slip explains."""
-    nodes, leaves = replay.nodes, replay.leaves
+    nodes, leaves, said = replay.nodes, replay.leaves, partial(in_words, judge.table)
     false = [
         ruling.is_fault and _evidence(judge, nodes[i], replay.rows[i]).is_fault
         for i, ruling in enumerate(records)
@@ -36,15 +39,16 @@ def check_provenance(judge: Judge, replay: Replay, records: Sequence[Ruling]) ->
     wrong, root = sum(false[i] for i in leaves), replay.rows[0]
     if wrong and false[0] and (nodes[0].children or nodes[0].rows not in (None, len(root))):
         raise WrongDataError(
-            f"the root records {records[0].found}, but the table gives {records[0].expected}; "
-            "check the rows, the target and the weights"
+            f"the root records {said(records[0].found)}, but the table gives "
+            f"{said(records[0].expected)}; check the rows, the target and the weights"
         )
     if wrong < 2:
         return
     if all(nodes[i].counts is not None for i in leaves) and judge.profile.missing != "surrogates":
         weight = sum(rational(w) for i in leaves for w in (nodes[i].counts or {}).values())
         if (total := check_records(judge, Claim(weight=weight), root)).is_fault:
-            raise WrongDataError(f"the leaves hold {total.found}, but the table {total.expected}")
+            found, expected = said(total.found), said(total.expected)
+            raise WrongDataError(f"the leaves hold {found}, but the table {expected}")
     if 2 * wrong > len(leaves) and not _one_split_explains(judge, replay, false):
         raise WrongDataError(
             f"{wrong} of the {len(leaves)} leaves record other rows or targets than get there; "

@@ -77,6 +77,10 @@ class Distribution(Mapping[Value, Fraction]):
     def __contains__(self, outcome: object) -> bool:
         return self[outcome] > 0
 
+    def values(self) -> list[Fraction]:  # type: ignore[override]
+        """The probabilities."""
+        return [Fraction(weight, self.total) for weight in self.weights]
+
     def __iter__(self) -> Iterator[Value]:
         return iter(self.outcomes)
 

@@ -4,14 +4,15 @@ A count table is a list of distributions of the class, one for each value of a f
 the weight of that value as its total.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import TypeAlias
 
-from dtprob.exact import Bits, log2
+from dtprob.exact import Bits, Loss, add_up, log2
 from dtprob.probability.distribution import Distribution
 
-Table: TypeAlias = Sequence[Distribution]
+CountTable: TypeAlias = Sequence[Distribution]
+Impurity: TypeAlias = Callable[[Distribution], Loss]
 
 
 def entropy(p: Distribution) -> Bits:
@@ -47,22 +48,18 @@ def kl_divergence(p: Distribution, q: Distribution) -> Bits:
     return Bits.sum(log2(chance / q[y]) * chance for y, chance in p.items())
 
 
-def _shares(table: Table) -> list[tuple[Fraction, Distribution]]:
+def conditional_entropy(table: CountTable, impurity: Impurity = entropy) -> Loss:
+    """H(Y | A) = sum of p(a) H(Y | A = a). With `gini` in the place of H, it is the Gini index."""
     total = sum(row.total for row in table)
-    return [(Fraction(row.total, total), row) for row in table]
+    return add_up(impurity(row) * Fraction(row.total, total) for row in table)
 
 
-def conditional_entropy(table: Table) -> Bits:
-    """H(Y | A) = sum of p(a) H(Y | A = a)."""
-    return Bits.sum(entropy(row) * share for share, row in _shares(table))
+def information_gain(table: CountTable, impurity: Impurity = entropy) -> Loss:
+    """g(Y, A) = H(Y) - H(Y | A). Any other impurity may take the place of H."""
+    return impurity(Distribution.pooled(table)) - conditional_entropy(table, impurity)
 
 
-def information_gain(table: Table) -> Bits:
-    """g(Y, A) = H(Y) - H(Y | A)."""
-    return entropy(Distribution.pooled(table)) - conditional_entropy(table)
-
-
-def mutual_information(table: Table) -> Bits:
+def mutual_information(table: CountTable) -> Bits:
     """I(Y; A) = D(p(a, y) || p(a) p(y)). No entropy is computed here."""
     classes = Distribution.pooled(table)
     cells = [(row, y, weight) for row in table for y, weight in row.counts()]
@@ -71,8 +68,3 @@ def mutual_information(table: Table) -> Bits:
     # last outcome stands for them all.
     independent.append(classes.total - sum(independent, Fraction(0)))
     return kl_divergence(Distribution(weight for *_, weight in cells), Distribution(independent))
-
-
-def gini_index(table: Table) -> Fraction:
-    """Gini(Y, A) = sum of p(a) Gini(Y | A = a)."""
-    return Fraction(sum(gini(row) * share for share, row in _shares(table)))

@@ -1,22 +1,28 @@
-"""C4.5's search: each feature's best test by gain, then the best feature by gain ratio."""
+"""C4.5: each feature's best test by gain, then the best feature by gain ratio."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from operator import attrgetter
+from typing import NamedTuple, cast
 
 from attrs import evolve, frozen
+from toolz import concat
 
-from dtprob.data import Column, Dataset, Kind
-from dtprob.exact import Bits, Rational, log2
-from dtprob.spec.candidate import Candidate, greatest, least
+from dtprob.data import Kind
+from dtprob.exact import Exact, Loss, Rational, add_up, log2
+from dtprob.spec.candidate import Candidate
 from dtprob.spec.conventions import heaviest, midpoint, observed
-from dtprob.spec.criteria import ENTROPY, pooled, weight
-from dtprob.spec.cuts import cuts
-from dtprob.spec.id3 import multiway_split, scored
+from dtprob.spec.criteria import Criterion, as_criterion
+from dtprob.spec.cuts import Cut, leaf_loss, loss_unit
+from dtprob.spec.id3 import multiway
+from dtprob.spec.rows import Rows
 from dtprob.spec.rules import C45Rules
-from dtprob.spec.sample import Sample, Tabulation
-from dtprob.tree import Threshold
+from dtprob.spec.table import ScaledTable
+from dtprob.spec.tabulation import Tabulation
+from dtprob.spec.view import EXACT, View, least
+from dtprob.tree import Categories, Threshold
 
 MANY_VALUES = Fraction(3, 10)
 """A feature with this many categories per unit of weight, or more, is many-valued."""
@@ -25,91 +31,139 @@ MAX_SCALED_MINIMUM = 25
 """The minimum on each side of a threshold grows with the node, up to this weight."""
 
 
+def many_valued(n_categories: Mapping[str, int], weight: Rational, width: int) -> frozenset[str]:
+    """The features with many categories for a table's weight, unless all `width` features have."""
+    many = frozenset(name for name, n in n_categories.items() if n >= MANY_VALUES * weight)
+    return many if len(many) < width else frozenset()
+
+
+class Weighing(NamedTuple):
+    """What the rules allow at a node."""
+
+    legal: list[Candidate]
+    """The splits that may be made. dtprob takes the first."""
+    required: Candidate | None
+    """The split that any other has to equal, or None if the node may be a leaf."""
+
+
 @frozen
-class C45Search:
-    """The rules, with what they need to know about the whole table."""
+class C45:
+    """The rules, with what they need to know about the whole table.
+
+    With every rule off, no `min_leaf`, and `zero_gain_splits`, it is ID3 with thresholds.
+    """
 
     rules: C45Rules
+    criterion: Criterion
     n_classes: int
-    unaveraged: frozenset[str]
-    """The many-valued features, whose gains stay out of the average."""
+    many_valued: frozenset[str]
+    zero_gain_splits: bool = False
+    min_gain: Exact = 0
 
     @staticmethod
-    def of(data: Dataset, rules: C45Rules) -> C45Search:
-        """The search on a table that has no row of weight 0."""
-        total = len(data) if data.weight_column is None else sum(data.weights)
-        many = frozenset(
-            column.name
-            for column in data.features
-            if column.kind is Kind.CATEGORICAL and len(column.distinct) >= MANY_VALUES * total
-        )
-        skip = rules.skip_many_valued and len(many) < len(data.features)
-        return C45Search(rules, len(data.target.distinct), many if skip else frozenset())
+    def of(table: ScaledTable, rules: C45Rules) -> C45:
+        """On a table that has no row of weight 0."""
+        columns = table.columns.values()
+        sizes = {c.name: len(c.distinct) for c in columns if c.kind is Kind.CATEGORICAL}
+        many = many_valued(sizes, table.weight, len(columns))
+        return C45(rules, as_criterion(rules.criterion), len(table.classes or ()), many)
 
-    def side_minimum(self, known: Fraction) -> Rational:
-        """The weight that each side of a threshold needs, where `known` is the weight to divide."""
-        scaled = known / (10 * self.n_classes)
-        if not self.rules.scaled_minimum or scaled <= self.rules.min_leaf:
+    def side_minimum(self, seen: Tabulation) -> Rational:
+        """The weight that two of a test's branches need."""
+        scaled = Fraction(seen.known_weight, seen.rows.scale * 10 * self.n_classes)
+        if seen.is_categorical or not self.rules.scaled_minimum or scaled <= self.rules.min_leaf:
             return self.rules.min_leaf
         return min(scaled, Fraction(MAX_SCALED_MINIMUM))  # as in J48, even if min_leaf is above it
 
-    def _categorical(self, sample: Sample, seen: Tabulation) -> Candidate | None:
-        minimum = sample.scaled(self.rules.min_leaf)
-        sizes = [weight(table) for table in seen.tables]
-        if sum(size >= minimum for size in sizes) < 2:
-            return None
-        split = evolve(multiway_split(seen), missing=self._missing(sizes))
-        return scored(sample, split, seen.tables)
+    def _least_size(self, seen: Tabulation, view: View) -> int:
+        minimum = self.side_minimum(seen)
+        blurred = minimum * (1 - view.tolerance) - view.slack if view.is_blurred else minimum
+        return seen.rows.scaled(blurred)
 
-    def _numeric(self, sample: Sample, seen: Tabulation) -> Candidate | None:
-        known = Fraction(sample.total - weight(seen.missing), sample.scale)
-        admissible = list(cuts(seen.tables, ENTROPY, sample.scaled(self.side_minimum(known))))
-        if not admissible:
-            return None
-        i = least(admissible)[1][0]
-        sides = pooled(seen.tables[:i]), pooled(seen.tables[i:])
-        place = observed if self.rules.observed_thresholds else midpoint
-        threshold = place(seen.column, seen.keys[i - 1], seen.keys[i])
-        split = Threshold(seen.column.name, threshold, self._missing([*map(weight, sides)]))
-        best = scored(sample, split, sides)
-        if self.rules.cut_penalty:
-            penalty = log2(len(admissible)) * Fraction(sample.scale, sample.total)
-            best = evolve(best, gain=best.gain - penalty)
-        return best if best.gain > 0 else None
+    def admissible(self, seen: Tabulation, view: View = EXACT) -> list[Cut]:
+        """The cuts of a numeric feature that leave enough weight on each side."""
+        least_size, known = self._least_size(seen, view), seen.known_weight
+        large = (cut for cut in seen.cuts if least_size <= cut.weight <= known - least_size)
+        return [cut for cut in large if not view.bar(seen, cut)] if known >= 2 * least_size else []
 
-    def _missing(self, sizes: Sequence[int]) -> int | None:
-        return None if self.rules.fractional_missing else heaviest(sizes)
-
-    def candidates(
-        self, sample: Sample, columns: Iterable[Column] | None = None
-    ) -> list[Candidate]:
-        """Each feature's best admissible test, if it has one. Gains are net of the cut penalty."""
-        found = (
-            (self._categorical if column.kind is Kind.CATEGORICAL else self._numeric)(
-                sample, sample.tabulate(column)
+    def test(self, seen: Tabulation, cut: Cut | None = None, penalty: Loss = 0) -> Candidate:
+        """The threshold that makes a cut, or else a branch for each category."""
+        if cut is None:
+            found = multiway(seen)
+        else:
+            rows, known = seen.rows, seen.known_weight
+            place = observed if self.rules.observed_thresholds else midpoint
+            below, above = cut.groups[cut.size - 1 : cut.size + 1]
+            found = Candidate(
+                Threshold(seen.column.name, place(seen.column, below.high, above.low), None),
+                (-cut.loss + seen.known_loss) * loss_unit(rows, self.criterion) - penalty,
+                (cut.weight, known - cut.weight, seen.weight - known),
             )
-            for column in (sample.data.features if columns is None else columns)
-        )
-        return [candidate for candidate in found if candidate is not None]
+        if self.rules.fractional_missing:
+            return found
+        assert isinstance(found.split, Categories | Threshold)
+        return evolve(found, split=evolve(found.split, missing=heaviest(found.sizes[:-1])))
 
-    def average_gain(self, candidates: Sequence[Candidate]) -> Bits | Fraction | None:
-        """The mean gain of the candidates that are not many-valued, or None if all are."""
-        gains = [c.gain for c in candidates if c.feature not in self.unaveraged]
-        return sum(gains, Bits()) / len(gains) if gains else None
+    def tests(self, seen: Tabulation, view: View = EXACT) -> list[Candidate]:
+        """A feature's admissible tests of greatest gain, which is net of the cut penalty."""
+        if seen.is_categorical:
+            least_size = self._least_size(seen, view)
+            return [self.test(seen)] if sum(g.weight >= least_size for g in seen.groups) > 1 else []
+        if not (cuts := self.admissible(seen, view)):
+            return []
+        penalty = log2(len(cuts)) / seen.rows.weight if self.rules.cut_penalty else 0
+        top = self.test(seen, min(cuts, key=attrgetter("loss")), penalty)
+        if not self.zero_gain_splits and top.gain <= view.slack:
+            return []
+        margin = self._blur(seen.rows, view) * (1 / loss_unit(seen.rows, self.criterion))
+        tied = least(cuts, attrgetter("loss"), margin)
+        return [self.test(seen, cut, penalty) for cut in tied] if len(tied) > 1 else [top]
 
-    def eligible(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """The candidates with a positive gain that pass the average-gain filter."""
-        positive = [c for c in candidates if c.gain > 0]
+    def _blur(self, rows: Rows, view: View) -> Loss:
+        """How far apart two gains may be, and yet be taken for equal."""
+        blur = view.tolerance and leaf_loss(rows, self.criterion, rows.counts) * view.tolerance
+        return (blur and blur * loss_unit(rows, self.criterion)) + view.slack
+
+    def is_averaged(self, feature: str) -> bool:
+        """Whether a feature's gain counts in the average."""
+        return not (self.rules.skip_many_valued and feature in self.many_valued)
+
+    def average_gain(self, tests: Iterable[Candidate]) -> Loss | None:
+        """The mean gain of the tests that are not many-valued, or None if all are."""
+        gains = [cast(Loss, test.gain) for test in tests if self.is_averaged(test.feature)]
+        return add_up(gains) * Fraction(1, len(gains)) if gains else None
+
+    def eligible(
+        self, by_feature: Sequence[list[Candidate]], blur: Loss = 0
+    ) -> list[list[Candidate]]:
+        """The features whose gain, raised by `blur`, is positive and near enough the average."""
+        found = [t for t in by_feature if self.zero_gain_splits or t[0].gain + blur > 0]
         if not self.rules.average_gain_filter:
-            return positive
-        average = self.average_gain(candidates)
+            return found
+        average = self.average_gain(tests[0] for tests in by_feature)
         if average is None:
             return []
-        return [c for c in positive if c.gain >= average - self.rules.filter_slack]
+        return [t for t in found if t[0].gain + blur >= average - self.rules.filter_slack]
 
-    def choose(self, sample: Sample) -> Candidate | None:
-        """The first eligible test of the best score, or None if the node is to be a leaf."""
-        if sample.total < sample.scaled(2 * self.rules.min_leaf):
-            return None
-        best = greatest(self.eligible(self.candidates(sample)), self.rules.criterion)
-        return best[0] if best else None
+    def weigh(self, rows: Rows, features: Iterable[Tabulation], view: View = EXACT) -> Weighing:
+        """The legal splits of a node. Where the view is blurred, a close call may go either way."""
+        found = (self.tests(seen, view) for seen in features if len(seen.groups) > 1)
+        by_feature, blur = list(filter(None, found)), self._blur(rows, view)
+
+        def score(test: Candidate, sign: int = 0) -> Exact:
+            if not (sign and view.is_blurred):
+                return test.score(self.criterion)
+            shifted = evolve(test, gain=test.gain + (blur - view.slack) * sign)
+            return shifted.score(self.criterion) + view.slack * sign
+
+        maybe = self.eligible(by_feature, blur)
+        surely = self.eligible(by_feature, -blur) if blur else maybe
+        # A feature competes with whichever of its tied thresholds was taken: at worst, the worst.
+        rival = max((min(tests, key=score) for tests in surely), key=score, default=None)
+        needed = self.min_gain if rival is None else max(score(rival), self.min_gain)
+        legal = [test for test in concat(maybe) if score(test, +1) >= needed]
+        if len(legal) > 1:
+            taken = max((tests[0] for tests in maybe), key=score)
+            legal.sort(key=lambda test: test is not taken)
+        must = rival is not None and score(rival, -1 if self.min_gain else 0) >= self.min_gain
+        return Weighing(legal, rival if must else None)

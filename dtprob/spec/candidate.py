@@ -1,30 +1,30 @@
-"""A scored split, and the way to keep every tie."""
+"""A split with its score."""
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import TypeVar
+from functools import cached_property
 
-from attrs import frozen
+from attrs import field, frozen
 
-from dtprob.exact import Bits, Quotient
-from dtprob.spec.criteria import Loss
+from dtprob.exact import Bits, Exact, Quotient
+from dtprob.probability import Distribution, information
+from dtprob.spec.criteria import Criterion, as_criterion
+from dtprob.spec.view import least
 from dtprob.tree import Split
-
-T = TypeVar("T")
 
 
 @frozen
 class Candidate:
-    """A split with its `gain`: the fall in the node's impurity.
-
-    `split_information` is set where the gain ratio may be wanted. `exhaustive` is false if a
-    feature that competed had too many categories for every partition to be tried.
-    """
+    """A split with its `gain`: the fall in the node's impurity, or a criterion's own score."""
 
     split: Split
-    gain: Fraction | Bits
-    split_information: Bits | None = None
+    gain: Exact
+    sizes: tuple[int, ...] = field(default=(), eq=False, repr=False)
+    """In ID3 and C4.5, the scaled weight of each branch's known rows, and last of the rest."""
     exhaustive: bool = True
+    """False if a feature that competed had too many categories for every partition to be tried."""
+    barred_by: str | None = field(default=None, repr=False)
+    """In an audit, the library's rule that keeps it from this split."""
 
     @property
     def feature(self) -> str:
@@ -36,30 +36,22 @@ class Candidate:
         """The t of `x <= t`, or None for a split of another kind."""
         return self.split.threshold
 
-    def score(self, criterion: str) -> Fraction | Bits | Quotient:
+    @cached_property
+    def split_information(self) -> Bits | None:
+        """The entropy of the `sizes`, if there are any."""
+        sizes = tuple(filter(None, self.sizes))
+        spread = Distribution.unchecked(tuple(range(len(sizes))), sizes)
+        return information.entropy(spread) if sizes else None
+
+    def score(self, criterion: str | Criterion) -> Exact:
         """The gain ratio if that is the criterion, else the gain."""
-        if criterion != "gain_ratio":
+        if not as_criterion(criterion).is_ratio:
             return self.gain
-        assert isinstance(self.gain, Bits) and self.split_information is not None
-        return self.gain / self.split_information
+        spread = self.split_information
+        assert isinstance(self.gain, Bits) and spread is not None
+        return Quotient(self.gain, spread)
 
 
-def least(scored: Iterable[tuple[Loss, T]]) -> tuple[Loss, list[T]]:
-    """The least loss, and every item that has it, in order. With no item, the loss is None.
-
-    >>> least([(2, "a"), (1, "b"), (1, "c")])
-    (1, ['b', 'c'])
-    """
-    best: Loss = None
-    ties: list[T] = []
-    for loss, item in scored:
-        if not ties or loss <= best:
-            if not ties or loss < best:
-                best, ties = loss, []
-            ties.append(item)
-    return best, ties
-
-
-def greatest(candidates: Iterable[Candidate], criterion: str) -> list[Candidate]:
+def greatest(candidates: Iterable[Candidate], criterion: str | Criterion) -> list[Candidate]:
     """Every candidate of the highest score, in order."""
-    return least((-candidate.score(criterion), candidate) for candidate in candidates)[1]
+    return least(candidates, lambda candidate: -candidate.score(criterion))

@@ -1,91 +1,114 @@
-"""CART's search: the two-way splits of least loss."""
+"""CART: the two-way split of greatest gain."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
-from typing import TypeAlias
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from operator import attrgetter, itemgetter
 
-from dtprob.data import Column, Kind
-from dtprob.spec.candidate import Candidate, least
-from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES, heaviest, midpoint
-from dtprob.spec.criteria import CRITERIA, Criterion, Loss, pooled, weight
-from dtprob.spec.cuts import cuts
+from toolz import interleave
+
+from dtprob.exact import Exact, Loss, Rational
+from dtprob.spec import subsets
+from dtprob.spec.candidate import Candidate
+from dtprob.spec.conventions import heaviest, midpoint
+from dtprob.spec.criteria import Criterion, as_criterion
+from dtprob.spec.cuts import Cut, cuts, leaf_loss, loss_unit, unsplit_loss
+from dtprob.spec.rows import Rows
 from dtprob.spec.rules import CARTRules
-from dtprob.spec.sample import Sample, Tabulation
-from dtprob.spec.subsets import Subset, best_subsets
+from dtprob.spec.tabulation import Tabulation
+from dtprob.spec.view import CLOSED, EXACT, View, least
 from dtprob.tree import Categories, Presence, Split, Threshold
 
-Deferred: TypeAlias = Callable[[], Split]
-"""A split that is built only if it wins."""
+
+def every_cut(seen: Tabulation) -> Iterable[Cut]:
+    """All of a feature's two-way splits, in tie order.
+
+    A threshold is tried with the missing rows on the left, and then on the right. Present against
+    missing comes last. Among categories, missing is one more.
+    """
+    if seen.is_categorical:
+        return subsets.every_partition(seen)
+    if seen.missing is None:
+        return seen.cuts
+    on_left = cuts(seen.rows, seen.criterion, [seen.missing, *seen.groups])
+    return list(interleave([on_left[1:], cuts(seen.rows, seen.criterion, seen.with_missing)]))
 
 
-def threshold_split(seen: Tabulation, i: int, missing: int | None = None) -> Threshold:
-    """The split just below `seen.keys[i]`. With no side given for missing, the heavier one."""
-    if missing is None:
-        missing = heaviest([weight(pooled(side)) for side in (seen.tables[:i], seen.tables[i:])])
-    return Threshold(seen.column.name, midpoint(seen.column, *seen.keys[i - 1 : i + 1]), missing)
-
-
-def subset_split(seen: Tabulation, subset: Subset) -> Categories:
-    """The categories at these positions against the rest. Missing is the last position."""
-    chosen, n = set(subset), len(seen.keys)
-    sides = [[i for i in range(n) if (i in chosen) == first] for first in (True, False)]
+def split_of(seen: Tabulation, cut: Cut) -> Split:
+    """The test that makes a cut. If no row lacks a value, one that does takes the heavier side."""
+    column, sides = seen.column, cut.sides
+    if seen.is_categorical:
+        sides = subsets.in_order(cut)
     if seen.missing:
-        missing = int(n not in chosen)
+        missing = int(seen.missing not in sides[0])
     else:
-        missing = heaviest([sum(weight(seen.tables[i]) for i in side) for side in sides])
-    groups = tuple(tuple(seen.column.value(seen.keys[i]) for i in side) for side in sides)
-    return Categories(seen.column.name, groups, missing)
+        missing = heaviest([sum(group.weight for group in side) for side in sides])
+    if seen.is_categorical:
+        values = (
+            tuple(column.value(g.low) for g in side if g is not seen.missing) for side in sides
+        )
+        return Categories(column.name, tuple(values), missing)
+    below, above = sides[0][-1], sides[1][0]
+    if above is seen.missing:
+        return Presence(column.name)
+    return Threshold(column.name, midpoint(column, below.high, above.low), missing)
 
 
-def _numeric(
-    seen: Tabulation, criterion: Criterion, minimum: int
-) -> Iterator[tuple[Loss, Deferred]]:
-    """In tie order: lowest threshold, missing on the left first, present against missing last."""
-    if not seen.missing:
-        for loss, i in cuts(seen.tables, criterion, minimum):
-            yield loss, partial(threshold_split, seen, i)
-        return
-    on_left = {i - 1: loss for loss, i in cuts([seen.missing, *seen.tables], criterion, minimum)}
-    on_right = {i: loss for loss, i in cuts([*seen.tables, seen.missing], criterion, minimum)}
-    for i in range(1, len(seen.tables)):
-        for side, losses in enumerate((on_left, on_right)):
-            if i in losses:
-                yield losses[i], partial(threshold_split, seen, i, side)
-    if 0 in on_left:
-        yield on_left[0], partial(Presence, seen.column.name)
+def best_cuts(
+    seen: Tabulation, min_leaf: Rational, view: View = EXACT, margin: Loss = 0
+) -> tuple[list[Cut], bool]:
+    """One feature's cuts of least loss, and whether it is proved that no other has less."""
+    minimum, total = seen.rows.scaled(min_leaf), seen.weight
+
+    def bar(cut: Cut) -> str | None:
+        return view.bar(seen, cut) if minimum <= cut.weight <= total - minimum else CLOSED
+
+    if seen.is_categorical:
+        return subsets.best_partitions(seen, view, margin, bar)
+    return least(every_cut(seen), attrgetter("loss"), margin, bar), True
 
 
-def best_binary(
-    sample: Sample, rules: CARTRules, columns: Iterable[Column] | None = None
+def is_large_enough(rows: Rows, rules: CARTRules) -> bool:
+    """Whether the limits on weight let a node be split at all."""
+    return rows.total >= rows.scaled(max(rules.min_split, 2 * rules.min_leaf))
+
+
+def best(rows: Rows, features: Iterable[Tabulation], rules: CARTRules) -> Iterator[Candidate]:
+    """Every split of the greatest gain, in tie order, unless that is below `min_gain`."""
+    if is_large_enough(rows, rules):
+        found = greatest_gains(rows, features, as_criterion(rules.criterion), rules.min_leaf)
+        yield from takewhile(lambda candidate: candidate.gain >= rules.min_gain, found)
+
+
+def greatest_gains(
+    rows: Rows,
+    features: Iterable[Tabulation],
+    criterion: Criterion,
+    min_leaf: Rational = 0,
+    view: View = EXACT,
 ) -> Iterator[Candidate]:
-    """Every admissible split of least loss, in tie order, on all features or just `columns`."""
-    criterion, minimum = CRITERIA[rules.criterion], sample.scaled(rules.min_leaf)
-    scored: list[tuple[Loss, Deferred]] = []
-    exhaustive = True
-    for column in sample.data.features if columns is None else columns:
-        seen = sample.tabulate(column)
-        tables = [*seen.tables, seen.missing] if seen.missing else seen.tables
-        if len(tables) < 2:
-            continue
-        if column.kind is Kind.CATEGORICAL:
-            few = len(seen.keys) <= MAX_EXHAUSTIVE_CATEGORIES
-            loss, subsets, proved = best_subsets(tables, criterion, minimum, few)
-            scored += [(loss, partial(subset_split, seen, subset)) for subset in subsets]
+    """Every split of the greatest gain that leaves `min_leaf` on each side, in tie order.
+
+    A blurred view adds those that come close, and any better ones that it bars.
+    """
+    whole = unsplit_loss(rows, criterion, rows.counts)
+    margin = view.tolerance and leaf_loss(rows, criterion, rows.counts) * view.tolerance
+    found: list[tuple[Exact, Tabulation, Cut]] = []
+    exhaustive, total = True, rows.total
+    for seen in features:
+        if len(seen.with_missing) > 1:
+            leading, proved = best_cuts(seen, min_leaf, view, margin)
             exhaustive &= proved
-        else:
-            loss, ties = least(_numeric(seen, criterion, minimum))
-            scored += [(loss, build) for build in ties]
-    loss, ties = least(scored)
-    if ties:
-        gain = sample.per_row(criterion.loss(sample.counts) - loss, criterion)
-        yield from (Candidate(build(), gain, exhaustive=exhaustive) for build in ties)
+            # Rows that a tabulation leaves out gain nothing, whatever the split.
+            rest = 0 if seen.weight == total else whole - seen.known_loss
+            found += [(cut.loss + rest if rest else cut.loss, seen, cut) for cut in leading]
+    for loss, seen, cut in least(found, itemgetter(0), margin, lambda x: view.bar(x[1], x[2])):
+        gain = (-loss + whole) * loss_unit(rows, criterion)
+        yield Candidate(split_of(seen, cut), gain, (), exhaustive, view.bar(seen, cut))
 
 
-def choose_cart(
-    sample: Sample, rules: CARTRules, columns: Iterable[Column] | None = None
-) -> Candidate | None:
-    """The first best split, or None if the node is to be a leaf."""
-    if sample.total < sample.scaled(max(rules.min_split, 2 * rules.min_leaf)):
-        return None
-    best = next(best_binary(sample, rules, columns), None)
-    return None if best is None or best.gain < rules.min_gain else best
+def unproved(
+    features: Iterable[Tabulation], min_leaf: Rational = 0, view: View = EXACT
+) -> list[Tabulation]:
+    """The features that may have a better partition than any that `best` tries."""
+    many = (s for s in features if s.is_categorical and len(s.groups) > view.max_categories)
+    return [seen for seen in many if not best_cuts(seen, min_leaf, view)[1]]

@@ -11,6 +11,9 @@ from dtprob.data import Column
 MAX_EXHAUSTIVE_CATEGORIES = 12
 """CART tries every two-way partition of up to this many categories."""
 
+MAX_CATEGORIES = 16
+"""The most categories for any search that has no shortcut, and must try every partition."""
+
 SHARE_BITS = 128
 """A rounded share of a missing value is right to this many bits."""
 

@@ -4,24 +4,14 @@ from __future__ import annotations
 
 import numbers
 from fractions import Fraction
+from functools import partial
 from typing import Any, ClassVar, TypeAlias
 
 from attrs import Attribute, Converter, field, frozen
 
 from dtprob.errors import DataError, unknown
-from dtprob.exact import Bits, Number, Quotient, Rational, rational
-
-Exact: TypeAlias = Rational | Bits | Quotient
-
-STATISTIC = {
-    "gini": "mode",
-    "entropy": "mode",
-    "gain_ratio": "mode",
-    "error": "mode",
-    "squared_error": "mean",
-    "absolute_error": "median",
-}
-"""For each criterion, the summary of a distribution that a tree predicts."""
+from dtprob.exact import Bits, Exact, Number, Quotient, Rational, rational
+from dtprob.spec.criteria import Criterion, checked_for
 
 
 def non_negative(x: Number | Exact, what: str) -> Exact:
@@ -60,7 +50,13 @@ def _depth(default: int | None = None) -> Any:
     return field(default=default, converter=_to_depth)
 
 
-def _choice(*choices: str) -> Any:
+def _criterion(learner: str, default: str) -> Any:
+    return field(default=default, converter=partial(checked_for, learner))
+
+
+def one_of(*choices: str) -> Any:
+    """A field that takes one of these words, and by default the first."""
+
     def check(_: object, attribute: Attribute[str], value: str) -> None:
         if value not in choices:
             raise unknown(attribute.name, value, choices)
@@ -78,10 +74,10 @@ def _switch() -> Any:
 
 @frozen(kw_only=True)
 class ID3Rules:
-    """ID3: one branch for each value of the feature with the best gain, or gain ratio."""
+    """ID3: one branch for each value of the feature with the best score."""
 
     name: ClassVar[str] = "id3"
-    criterion: str = _choice("entropy", "gain_ratio")
+    criterion: str | Criterion = _criterion("id3", "entropy")
     max_depth: int | None = _depth()
     min_gain: Exact = _score(0)
     """A node whose best score is strictly below this is a leaf."""
@@ -92,7 +88,7 @@ class CARTRules:
     """CART: the two-way split that lowers impurity most."""
 
     name: ClassVar[str] = "cart"
-    criterion: str = _choice("gini", "entropy", "squared_error", "absolute_error")
+    criterion: str | Criterion = _criterion("cart", "gini")
     max_depth: int | None = _depth()
     min_split: Rational = _amount(0)
     """A node of less weight is a leaf."""
@@ -111,7 +107,7 @@ class C45Rules:
     """
 
     name: ClassVar[str] = "c45"
-    criterion: str = _choice("gain_ratio", "entropy")
+    criterion: str | Criterion = _criterion("c45", "gain_ratio")
     """What picks the feature. Gain always picks a feature's threshold."""
     max_depth: int | None = _depth()
     min_leaf: Rational = _amount(2)
@@ -153,8 +149,8 @@ class OptimalRules:
     """The tree of least loss + alpha x leaves within a depth."""
 
     name: ClassVar[str] = "optimal"
-    loss: str = _choice("error", "log_loss")
-    splits: str = _choice("cart", "id3")
+    loss: str = one_of("error", "log_loss")
+    splits: str = one_of("cart", "id3")
     """Whose splits the search may use."""
     max_depth: int | None = _depth(3)
     alpha: Rational = _amount(0)
@@ -165,13 +161,14 @@ class OptimalRules:
         return "error" if self.loss == "error" else "entropy"
 
 
-Algorithm: TypeAlias = ID3Rules | CARTRules | C45Rules | OptimalRules
+GreedyRules: TypeAlias = ID3Rules | CARTRules | C45Rules
+Algorithm: TypeAlias = GreedyRules | OptimalRules
 
 
 @frozen(kw_only=True)
 class Pruned:
     """A record that a tree was pruned after it was grown."""
 
-    method: str = _choice("cost_complexity", "reduced_error")
-    loss: str = _choice("impurity", "error", "log_loss")
+    method: str = one_of("cost_complexity", "reduced_error")
+    loss: str = one_of("impurity", "error", "log_loss")
     alpha: Exact = _score(0)

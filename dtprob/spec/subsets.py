@@ -1,21 +1,26 @@
-"""The best two-way partitions of a list of categories."""
+"""The two-way partitions of a node's categories."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import combinations
-from typing import TypeAlias
+from operator import attrgetter
 
-from dtprob.spec.candidate import least
-from dtprob.spec.criteria import Counts, Criterion, Loss, pooled, weight
-from dtprob.spec.cuts import cuts
+from toolz import concat, unique
 
-Subset: TypeAlias = tuple[int, ...]
-"""The side of a partition that holds category 0, as sorted positions. Ties go to the least."""
+from dtprob.errors import LimitError
+from dtprob.exact import Loss
+from dtprob.spec.conventions import MAX_CATEGORIES, MAX_EXHAUSTIVE_CATEGORIES
+from dtprob.spec.cuts import Cut, Group, cuts, split_loss, unsplit_loss
+from dtprob.spec.shortcuts import pooled
+from dtprob.spec.tabulation import Tabulation
+from dtprob.spec.view import EXACT, View, least
+
+_loss = attrgetter("loss")
 
 
 @cache
-def all_subsets(n: int) -> list[Subset]:
-    """Every two-way partition of n categories, in tie order.
+def all_subsets(n: int) -> list[tuple[int, ...]]:
+    """Each two-way partition of n categories, as its side that has the first, in tie order.
 
     >>> all_subsets(3)
     [(0,), (0, 1), (0, 2)]
@@ -23,46 +28,61 @@ def all_subsets(n: int) -> list[Subset]:
     return sorted((0, *rest) for size in range(n - 1) for rest in combinations(range(1, n), size))
 
 
-def _exhaustive(
-    tables: Sequence[Counts], criterion: Criterion, minimum: int
-) -> Iterator[tuple[Loss, Subset]]:
-    for subset in all_subsets(len(tables)):
-        left = pooled(tables[i] for i in subset)
-        right = pooled(table for i, table in enumerate(tables) if i not in subset)
-        if min(weight(left), weight(right)) >= minimum:
-            yield criterion.loss(left) + criterion.loss(right), subset
+def every_partition(seen: Tabulation) -> Iterator[Cut]:
+    """Each partition as a cut, in tie order."""
+    groups = seen.with_missing
+    if len(seen.groups) > MAX_CATEGORIES:
+        raise LimitError(
+            f"column {seen.column.name!r} has {len(seen.groups)} categories. No shortcut is known "
+            f"for {seen.criterion.name!r}, so every partition is tried, of at most {MAX_CATEGORIES}"
+        )
+    for subset in all_subsets(len(groups)):
+        left = [groups[i] for i in subset]
+        right = [group for i, group in enumerate(groups) if i not in subset]
+        counts = [pooled(group.counts for group in side) for side in (left, right)]
+        loss, n_rows = split_loss(seen.rows, seen.criterion, counts), sum(g.n_rows for g in left)
+        yield Cut(loss, left + right, len(left), n_rows, sum(counts[0].values()))
 
 
-def _ordered(
-    tables: Sequence[Counts], orders: Iterable[list[int]], criterion: Criterion, minimum: int
-) -> tuple[Loss, list[tuple[list[int], int]]]:
-    return least(
-        (loss, (order, i))
-        for order in orders
-        for loss, i in cuts([tables[j] for j in order], criterion, minimum)
-    )
+def in_order(cut: Cut) -> tuple[Sequence[Group], Sequence[Group]]:
+    """The sides of a cut, each sorted, and first the one that has the first category."""
+    one, other = (sorted(side, key=attrgetter("low")) for side in cut.sides)
+    return (one, other) if one[0].low < other[0].low else (other, one)
 
 
-def best_subsets(
-    tables: Sequence[Counts], criterion: Criterion, minimum: int, few: bool
-) -> tuple[Loss, list[Subset], bool]:
-    """The least loss, the partitions that reach it, and whether that loss is proved least.
+def ranked_cuts(seen: Tabulation) -> tuple[list[Cut], bool]:
+    """The cuts of each of the criterion's rankings, and whether a best partition is among them.
 
-    With two classes, or squared error, every best partition with a positive gain is a cut of the
-    categories in order of class share, or of mean (Breiman et al., 1984). Where that does not
-    apply, or `minimum` rules those cuts out, all partitions are tried if the categories are `few`.
-    Otherwise the candidates are the cuts of each of the criterion's orderings.
+    With two classes, or squared error, every best partition with a gain is a cut of the categories
+    in order of class share, or of mean (Breiman et al., 1984).
     """
-    orders = [sorted(range(len(tables)), key=k.__getitem__) for k in criterion.orderings(tables)]
-    provable = criterion.one_ordering_is_enough and len(orders) == 1
-    if provable or not few:
-        loss, ties = _ordered(tables, orders, criterion, minimum)
-        proved = provable and bool(ties)
-        if proved and minimum > min(map(weight, tables)):
-            proved = loss == _ordered(tables, orders, criterion, 0)[0]
-        gains = bool(ties) and loss < criterion.loss(pooled(tables))
-        if not few or (proved and gains):
-            # Without a gain there are exponentially many ties, so the first stands for them all.
-            sides = (o[:i] if 0 in o[:i] else o[i:] for o, i in (ties if gains else ties[:1]))
-            return loss, sorted({tuple(sorted(side)) for side in sides}), proved
-    return *least(_exhaustive(tables, criterion, minimum)), True
+    groups, shortcut = seen.with_missing, seen.criterion.shortcut
+    rankings = shortcut.rankings([group.counts for group in groups]) if shortcut else []
+    orders = (sorted(range(len(groups)), key=ranks.__getitem__) for ranks in rankings)
+    found = (cuts(seen.rows, seen.criterion, [groups[i] for i in order]) for order in orders)
+    suffice = bool(shortcut and shortcut.one_ranking_suffices and len(rankings) == 1)
+    # Where they prove nothing, they are only for categories too many to partition in every way.
+    return list(concat(found)) if suffice or len(
+        seen.groups
+    ) > MAX_EXHAUSTIVE_CATEGORIES else [], suffice
+
+
+def best_partitions(
+    seen: Tabulation, view: View, margin: Loss, bar: Callable[[Cut], str | None]
+) -> tuple[list[Cut], bool]:
+    """The partitions of least loss, in tie order, and whether it is proved that none has less."""
+    ranked, suffice = ranked_cuts(seen)
+    leading = least(ranked, _loss, margin, bar)
+    proved = suffice and any(not bar(cut) for cut in least(ranked, _loss))
+    whole = unsplit_loss(seen.rows, seen.criterion, pooled(g.counts for g in seen.with_missing))
+    gains = any(cut.loss < whole for cut in leading)
+    if not (proved and gains) and (len(seen.groups) <= view.max_categories or not ranked):
+        return least(every_partition(seen), _loss, margin, bar), True
+    if not gains:
+        # There are exponentially many ties. One stands for them all, and two show an audit a tie.
+        return sorted(leading, key=lambda cut: bool(bar(cut)))[: 1 if view is EXACT else 2], proved
+
+    def first_side(cut: Cut) -> tuple[float, ...]:
+        return tuple(group.low for group in in_order(cut)[0])
+
+    return sorted(unique(leading, key=first_side), key=first_side), proved

@@ -9,6 +9,7 @@ from typing import Any
 from dtprob.formats.text import to_rules
 from dtprob.learn.learners import cart
 from dtprob.oracle import PROFILES
+from dtprob.spec.criteria import Criterion
 from dtprob.testing.counterexample import Counterexample
 from dtprob.testing.examiner import Examiner
 from dtprob.testing.hunt import Failure
@@ -38,7 +39,8 @@ def _script(failure: Failure, examine: Examiner, found: str, expected: str) -> s
     fit = examine.learner.script(program, table, failure.task)
     named = profile.name if profile and PROFILES.get(profile.name) == profile else profile
     options = {
-        k: x if isinstance(x, (str, int)) else x and str(x) for k, x in examine.options.items()
+        k: x if isinstance(x, (str, int, Criterion)) else x and str(x)
+        for k, x in examine.options.items()
     }
     settings = {
         "task": failure.task,

@@ -12,16 +12,17 @@ from fractions import Fraction
 from typing import Any
 
 from dtprob.data import Dataset
-from dtprob.oracle import Claim, Fitted, Profile, Question
-from dtprob.oracle.auditor import judge_for, settled_options
-from dtprob.oracle.claims import check_records
-from dtprob.oracle.judge import Judge
-from dtprob.oracle.replay import Replay, divide
-from dtprob.oracle.rulings import Ruling, Verdict, label_text, number_text
-from dtprob.oracle.table import Rows, read
-from dtprob.probability import Distribution
-from dtprob.recursion import Recursive, unwind
-from dtprob.spec.rules import STATISTIC
+from dtprob.exact import Loss
+from dtprob.oracle import Claim, Fitted, Profile, Verdict
+from dtprob.oracle.check.growth import judge_for
+from dtprob.oracle.check.questions import divide
+from dtprob.oracle.check.records import check_records
+from dtprob.oracle.check.replay import Replay
+from dtprob.oracle.check.rulings import Ruling
+from dtprob.oracle.check.table import read
+from dtprob.oracle.reports.wording import in_words, label_text, number_text
+from dtprob.spec.rows import Rows
+from dtprob.spec.ties import Move, least_cost
 
 _CHANCE_ERROR = Fraction(1, 10**6)  # probabilities may be in float32
 
@@ -50,11 +51,11 @@ def wrong_chances(
 
     Unless `strict`, they may be smoothed, so long as they favour a likeliest class.
     """
-    table = read(data, tree, profile, "gini")
+    table = read(data, tree, profile, numeric=False)
     replay = Replay.of(table, tree.nodes)
     visits = Counter(i for leaf in replay.leaves for i in replay.rows[leaf].index.tolist())
     for rows in (replay.rows[leaf] for leaf in replay.leaves):
-        shares = {table.outcome(y): Fraction(w, rows.total) for y, w in rows.counts.items()}
+        shares = dict(rows.distribution())
         for i in rows.index.tolist():
             given = chances[i]
             if strict:
@@ -72,10 +73,7 @@ class Search:
     """The legal trees of one table under one profile and one set of options."""
 
     def __init__(self, data: Dataset, profile: Profile, options: dict[str, Any]) -> None:
-        shell = Fitted(nodes=(), options=options)
-        settled = settled_options(shell, profile, data)
-        table = read(data, shell, profile, str(settled.criterion))
-        self._judge: Judge = judge_for(table, settled, shell)
+        self._judge = judge_for(data, Fitted(nodes=(), options=options), profile)
         self.unsupported: str | None = None
         """Why a tree that was passed over might have been legal after all."""
 
@@ -89,25 +87,23 @@ class Search:
     def mixes_leaves(self) -> bool:
         """Whether a row may be in several leaves or in none, for lack of a value."""
         table = self._judge.table
-        return table.profile.missing != "both_sides" and any(c.has_missing for c in table.columns)
+        return table.profile.missing != "both_sides" and table.has_missing
 
     def _is_legal(self, ruling: Ruling) -> bool:
         if ruling.verdict is Verdict.UNSUPPORTED:
-            self.unsupported = ruling.reason
+            self.unsupported = in_words(self._judge.table, ruling.reason)
         return ruling.verdict not in (Verdict.FAULT, Verdict.UNSUPPORTED)
 
     def _divisions(self, rows: Rows, depth: int) -> Iterator[list[Rows]]:
-        def is_open(question: Question, parts: list[Rows]) -> bool:
-            return self._is_legal(self._judge.split(rows, depth, question, parts))
-
-        for question in self._judge.choices(rows) if len(rows.counts) > 1 else ():
-            if is_open(question, parts := divide(rows, question)):
+        judge = self._judge
+        for question in () if rows.is_pure else judge.choices(rows):
+            parts = divide(judge.table, rows, question)
+            if self._is_legal(judge.split(rows, depth, question, parts)):
                 yield [part for part in parts if len(part)]
 
     def explains(self, claims: Sequence[Claim]) -> bool:
         """Whether some legal tree gives each row that has a weight what is claimed for it."""
         judge = self._judge
-        known: dict[tuple[bytes, int], bool] = {}
 
         def as_leaf(rows: Rows, depth: int) -> bool:
             here = [claims[i] for i in rows.index.tolist()]
@@ -118,21 +114,14 @@ class Search:
                 and self._is_legal(judge.stop(rows, depth))
             )
 
-        def explained(rows: Rows, depth: int) -> Recursive[bool]:
-            if (key := (rows.index.tobytes(), depth)) not in known:
-                known[key] = as_leaf(rows, depth) or (yield by_a_split(rows, depth))
-            return known[key]
-
-        def by_a_split(rows: Rows, depth: int) -> Recursive[bool]:
+        def moves(place: tuple[Rows, int]) -> Iterator[Move[Loss, tuple[Rows, int]]]:
+            """A tree costs nothing just if each of its leaves is as claimed."""
+            rows, depth = place
+            yield int(not as_leaf(rows, depth)), []
             for parts in self._divisions(rows, depth):
-                for part in parts:
-                    if not (yield explained(part, depth + 1)):
-                        break
-                else:
-                    return True
-            return False
+                yield 0, [(part, depth + 1) for part in parts]
 
-        return unwind(explained(judge.table.root, 0))
+        return not least_cost((judge.table.root, 0), moves, lambda x: (x[0].index.tobytes(), x[1]))
 
     def example(self, with_chances: bool) -> list[str]:
         """What one legal tree gives for each row. A row of no weight may have anything."""
@@ -144,9 +133,8 @@ class Search:
             if must_split and (parts := next(self._divisions(rows, depth), None)):
                 stack += [(part, depth + 1) for part in parts]
                 continue
-            spread = Distribution({table.outcome(y): w for y, w in rows.counts.items()})
-            value = getattr(spread, STATISTIC[self._judge.criterion])
-            claim = Claim(prediction=value, probabilities={**spread} if with_chances else None)
+            chances: dict[Any, Any] | None = {**rows.distribution()} if with_chances else None
+            claim = Claim(prediction=self._judge.prediction(rows), probabilities=chances)
             for i in rows.index.tolist():
                 texts[i] = claim_text(claim)
         return texts

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from attrs import define, field
 
+from dtprob.spec.criteria import Criterion
 from dtprob.testing.examiner import Examiner, Outcome
 from dtprob.testing.recipes import CLASSIFICATION, REGRESSION, TASKS, easy_table
-from dtprob.testing.stated import CRITERIA
+from dtprob.testing.stated import task_of
 from dtprob.testing.table import Table
 
 _TELLING = (3, 0, 0, 1, 2)
@@ -56,12 +57,10 @@ class Probe:
             return (REGRESSION,), {CLASSIFICATION: "it is a regressor"}
         left = {task: why for task in TASKS if (why := self._why_not(task))}
         if len(left) == len(TASKS):  # a learner must do something
-            del left[
-                REGRESSION if self._criterion(REGRESSION) in CRITERIA[REGRESSION] else TASKS[0]
-            ]
+            del left[task_of(self._criterion(REGRESSION) or "gini")]
         return tuple(task for task in TASKS if task not in left), left
 
-    def _criterion(self, task: str) -> str | None:
+    def _criterion(self, task: str) -> str | Criterion | None:
         """The criterion that the learner is held to when it is asked to do `task`, if any."""
         outcome = self.easy(task)
         options = outcome.trees[0].options if outcome.trees else self.examine.options
@@ -70,13 +69,13 @@ class Probe:
     def _why_not(self, task: str) -> str | None:
         profile, criterion = self.examine.profile, self.examine.options.get("criterion")
         # What the user has ruled out is not even tried.
-        if not (criterion and criterion not in CRITERIA[task]) and (
+        if not (criterion and task_of(criterion) != task) and (
             profile is None or getattr(profile.accepts, task)
         ):
             profile, criterion = self.examine.profile_of(self.easy(task)), self._criterion(task)
         if profile and not getattr(profile.accepts, task):
             return f"the profile {profile.name} has no rules for it"
-        if criterion and criterion not in CRITERIA[task]:
+        if criterion and task_of(criterion) != task:
             return f"the criterion is {criterion}"
         if crash := self.easy(task).crash:
             failed = any(task == tried for _, tried in self.mishaps)

@@ -8,16 +8,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from attrs import asdict, evolve, fields_dict
+from toolz import groupby
 
 from dtprob.errors import DataError, unknown
 from dtprob.exact import rational
 from dtprob.oracle import Options, Profile, from_neutral
+from dtprob.spec.criteria import Criterion, as_criterion, names_for
 
-CRITERIA = {
-    "classification": ("gini", "entropy", "gain_ratio"),
-    "regression": ("squared_error", "absolute_error"),
-}
-"""For each task, its criteria. The first is assumed of a tree that names none."""
+
+def task_of(criterion: str | Criterion) -> str:
+    """The task that a criterion is for."""
+    return "regression" if as_criterion(criterion).is_numeric else "classification"
+
+
+CRITERIA: dict[str, list[str]] = groupby(task_of, names_for("cart", "id3"))
+"""For each task, its built-in criteria. The first is assumed of a tree that names none."""
 
 _USUAL_NAMES = {
     "max_depth": "max_depth",
@@ -82,8 +87,10 @@ def own_options(estimator: Any, task: str) -> dict[str, Any]:
                 options[f"{option}_fraction"] = rational(value)
             elif value != _NO_LIMIT.get(name):
                 options[option] = rational(value)
-    if (criterion := str(settings.get("criterion"))) in CRITERIA[task]:
-        options["criterion"] = criterion
+    if isinstance(criterion := settings.get("criterion"), Criterion):
+        options |= {"criterion": criterion} if task_of(criterion) == task else {}
+    elif str(criterion) in CRITERIA[task]:
+        options["criterion"] = str(criterion)
     return options
 
 
@@ -97,5 +104,5 @@ def rules_text(profile: Profile, options: Mapping[str, Any]) -> str:
     stated, usual = asdict(evolve(profile.defaults, **options), recurse=False), asdict(Options())
     criterion, _ = stated.pop("criterion"), stated.pop("pruning_loss")
     limits = [f"{name} {x}" for name, x in stated.items() if x != usual[name]]
-    parts = filter(None, [criterion, *(limits or ["no limit stated"])])
+    parts = filter(None, [criterion and str(criterion), *(limits or ["no limit stated"])])
     return f"by the rules of {profile.name}: {', '.join(parts)}"

@@ -14,11 +14,10 @@ from hypothesis import strategies as st
 
 from dtprob.data import Dataset
 from dtprob.errors import DataError, unknown
-from dtprob.learn.engines import fit
-from dtprob.learn.plain import Greedy
+from dtprob.learn.fit import fit
 from dtprob.model import Tree
 from dtprob.probability import Distribution
-from dtprob.spec.rules import C45Rules, CARTRules, ID3Rules
+from dtprob.spec.rules import C45Rules, CARTRules, GreedyRules, ID3Rules
 from dtprob.testing import recipes
 from dtprob.testing.recipes import NUMBERS, Choices, Shape
 
@@ -127,7 +126,7 @@ def datasets(
     return _from_recipe(lambda c: recipes.make_table(c, shape).data)
 
 
-_RULES: dict[str, tuple[Greedy, ...]] = {
+_RULES: dict[str, tuple[GreedyRules, ...]] = {
     "classification": (
         CARTRules(),
         CARTRules(criterion="entropy"),

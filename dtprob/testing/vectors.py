@@ -7,15 +7,18 @@ from fractions import Fraction
 from random import Random
 from typing import Any
 
+from toolz import groupby
+
 from dtprob import measures
 from dtprob.data.column import double_at_most
 from dtprob.errors import DataError
 from dtprob.exact import Bits, Quotient, Rational
 from dtprob.learn.best_splits import best_splits
-from dtprob.probability import information
 from dtprob.spec.candidate import Candidate
+from dtprob.spec.criteria import as_criterion, names_for
 from dtprob.testing.process import table_json
 from dtprob.testing.recipes import TASKS, Seeded, Shape, make_contingency_table, make_table
+from dtprob.testing.stated import task_of
 from dtprob.testing.table import Table
 from dtprob.tree import Categories, Presence, Threshold
 
@@ -24,10 +27,7 @@ VERSION = 1
 
 MAX_COUNT = 100_000
 
-_CRITERIA = {
-    "classification": ("gini", "entropy"),
-    "regression": ("squared_error", "absolute_error"),
-}
+_CRITERIA = groupby(task_of, names_for("cart"))
 
 
 def _numeric(y: tuple[float, ...], *columns: tuple[float | None, ...]) -> Table:
@@ -93,7 +93,7 @@ def _case(name: str, table: Table, task: str) -> dict[str, Any]:
         **table_json(table, task),
         "pure": len(d) == 1,
         "leaf": leaf,
-        "impurity": {c: _value(getattr(information, c)(d)) for c in _CRITERIA[task]},
+        "impurity": {c: _value(as_criterion(c).impurity(d)) for c in _CRITERIA[task]},
         "best_splits": {
             key: [_split(table, best, c) for best in best_splits(data, c, multiway=multiway)]
             for key, (c, multiway) in criteria.items()

@@ -1,18 +1,12 @@
 """P(Y | x): following one row down a tree."""
 
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 
 from dtprob.data import Column
 from dtprob.probability import Distribution, Value
 from dtprob.tree.nodes import Leaf, Node
 from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE
-
-MIN_COMPILED_ROWS = 200
-
-MAX_PLAIN_STEPS = 1_000_000
-"""About a second of reading cells or passing tests: as long as it takes to load Numba."""
 
 
 def distribution_at(root: Node, row: Mapping[str, Value | None]) -> Distribution:
@@ -31,15 +25,6 @@ def distribution_at(root: Node, row: Mapping[str, Value | None]) -> Distribution
     if len(reached) == 1:
         return reached[0][1]
     return Distribution.pooled(cell.scaled(Fraction(share, cell.total)) for share, cell in reached)
-
-
-def is_worth_compiling(n_rows: int, n_columns: int, depth: Callable[[], int]) -> bool:
-    """Whether following the rows one by one would take longer than the compiled way."""
-    if n_rows < MIN_COMPILED_ROWS:
-        return False
-    if "dtprob.engine.predict" in sys.modules:
-        return True
-    return n_rows * 2 * n_columns > MAX_PLAIN_STEPS or n_rows * depth() > MAX_PLAIN_STEPS
 
 
 def distributions(root: Node, columns: Mapping[str, Column], n_rows: int) -> list[Distribution]:

@@ -9,6 +9,7 @@ import pytest
 from flint import ctx
 
 from dtprob import C45Rules, CARTRules, log2
+from dtprob.engine.choice import KERNEL_CRITERIA as CRITERIA
 from dtprob.engine.growth import estimates
 from dtprob.engine.growth.problem import Problem
 from dtprob.engine.jit import entry
@@ -18,10 +19,11 @@ from dtprob.engine.search.reference import by_reference
 from dtprob.engine.search.survey import survey
 from dtprob.engine.search.sweeps import sweep
 from dtprob.exact import Bits
-from dtprob.learn.error_bound import estimated_errors
-from dtprob.spec.criteria import CRITERIA
-from dtprob.spec.cuts import cuts
-from dtprob.spec.sample import Sample
+from dtprob.spec.criteria import as_criterion
+from dtprob.spec.cuts import leaf_loss, loss_unit
+from dtprob.spec.error_bound import estimated_errors
+from dtprob.spec.rows import Rows
+from dtprob.spec.tabulation import tabulate
 from tests.engine import tables
 from tests.engine.engines import agree
 from tests.support import table
@@ -49,15 +51,15 @@ def test_every_rounded_gain_is_within_the_bound(criterion):
         n = rng.choice([3, 10, 60])
         y = tables.numbers(rng, n) if numeric else tables.classes(rng, n)
         data = table(y, tables.weights(rng, y), x=range(n)).without_zero_weights()
-        sample, exact = Sample.of(data, numeric), CRITERIA[criterion]
-        if sample.is_pure:
+        rows, exact = Rows.of(data, numeric), as_criterion(criterion)
+        if rows.is_pure:
             continue
         problem = Problem.of(data, CARTRules(criterion=criterion))
         s = scratch(n, 1, n)
         node, is_swept = rounded_losses(problem.table, s)
-        unit = Fraction(int(problem.table.one), sample.scale * sample.target_scale**exact.degree)
-        for loss, i in cuts(sample.tabulate(data.features[0]).tables, exact) if is_swept else ():
-            gain = (exact.loss(sample.counts) - loss) * unit
+        unit = loss_unit(rows, exact) * rows.weight * int(problem.table.one)
+        for loss, _, i, *_ in tabulate(rows, exact, data.features[0]).cuts if is_swept else ():
+            gain = (leaf_loss(rows, exact, rows.counts) - loss) * unit
             rounded = Fraction(node.loss) - Fraction(s.losses[i])
             assert abs(gain - rounded) <= 2 * Fraction(node.error), seed
             n_checked += 1

@@ -14,7 +14,9 @@ import pytest
 
 import dtprob
 from dtprob import Dataset
-from dtprob.learn import engines, patience
+from dtprob.engine import choice
+from dtprob.engine.growth import fit as compiled_fit
+from dtprob.engine.growth.fit import learn_compiled
 from tests.support import ROOT
 
 N_IDS = 100_000
@@ -48,21 +50,26 @@ print("numba" in sys.modules)
     assert python(code) == "False"
 
 
-@pytest.mark.parametrize(("is_cached", "seconds"), [(True, 0.5), (False, 3)])
-def test_the_plain_path_gets_longer_when_nothing_is_compiled(is_cached, seconds, monkeypatch):
-    ticks = []
-    monkeypatch.setattr(patience, "thread_time", lambda: ticks.append(1) or len(ticks) / 20)
-    monkeypatch.setattr(patience._Clock, "_is_cached", lambda _: is_cached)
-    done = []
-    tree = dtprob.cart(chain(200), progress=done.append)
-    assert (len(ticks) - 1) / 20 == pytest.approx(seconds, abs=0.1)
-    assert tree.depth == 199
-    assert done == sorted(done) and done[-1] == 1
+@pytest.mark.parametrize(
+    ("n", "is_compiled", "handed_over"),
+    [(100, True, False), (600, True, True), (600, False, False), (1500, False, True)],
+)
+def test_a_deep_tree_goes_to_the_kernels_once_it_is_worth_their_while(
+    n, is_compiled, handed_over, monkeypatch
+):
+    # A chain looks small, but its nodes hold n^2 / 2 rows in all, at about 5 steps each.
+    calls, done = [], []
+    monkeypatch.setattr(choice, "_is_compiled", lambda _: is_compiled)
+    monkeypatch.setattr(
+        compiled_fit, "learn_compiled", lambda *a: calls.append(done[-1]) or learn_compiled(*a)
+    )
+    assert dtprob.cart(chain(n), progress=done.append).depth == n - 1
+    assert bool(calls) == handed_over
+    assert done == sorted(done) and done[-1] == pytest.approx(1)
 
 
 def test_a_long_search_of_the_root_is_foreseen(monkeypatch):
-    monkeypatch.setattr(patience, "MIN_CELLS", 10**9)
-    monkeypatch.setattr(engines, "fit_plain", None)
+    monkeypatch.setattr(choice, "learn", None)
     assert dtprob.cart(ids(np.arange(N_IDS) % 10)).n_leaves == 10
 
 
@@ -121,8 +128,7 @@ SAME_TREE = """
 import dtprob
 data = dtprob.datasets.load("weather")
 tree = dtprob.id3(data, engine="compiled")
-import dtprob.engine.predict
-print(tree == dtprob.id3(data, engine="plain") and tree.predict(data.X * 20) == data.y * 20)
+print(tree == dtprob.id3(data, engine="plain") and tree.predict(data.X * 20_000) == data.y * 20_000)
 """
 
 

@@ -14,7 +14,7 @@ from dtprob import C45Rules, CARTRules, Dataset, ID3Rules, LimitError
 from dtprob.engine.growth import fit as compiled_fit
 from dtprob.engine.growth import schedule
 from dtprob.engine.growth.problem import Problem
-from dtprob.model.tree import Approximation
+from dtprob.spec.learner import Approximation
 from dtprob.testing import strategies
 from tests.engine import tables
 from tests.engine.engines import agree, outcome
@@ -134,7 +134,7 @@ def test_rounded_shares_are_recorded_alike():
 
 
 def test_a_tree_that_outgrows_its_limit_is_refused_alike(monkeypatch):
-    monkeypatch.setattr("dtprob.learn.grow.MAX_EXTRA_NODES", 50)
+    monkeypatch.setattr("dtprob.spec.learner.MAX_EXTRA_NODES", 50)
     X = [[v if i == j else None for j in range(8)] for i in range(8) for v in (0, 1)]
     data = Dataset.from_arrays(X, [0, 1] * 8)
     assert outcome(data, ID3Rules(), "compiled")[0] is LimitError
@@ -160,8 +160,8 @@ def test_the_tree_does_not_depend_on_the_threads(algorithm, monkeypatch):
 def test_ordinary_ties_are_settled_without_the_plain_search(algorithm, weighted, monkeypatch):
     """Otherwise the tests above could pass with the plain search doing all the work."""
     handed_back = []
-    choose = Problem.choose_exactly
-    monkeypatch.setattr(Problem, "choose_exactly", lambda *a: handed_back.append(1) or choose(*a))
+    choose = Problem.best
+    monkeypatch.setattr(Problem, "best", lambda *a: handed_back.append(1) or choose(*a))
     rng = np.random.default_rng(0)
     X = rng.integers(0, [4, 30, 10, 10, 10**6], (3000, 5))
     y = rng.normal(size=3000) if algorithm.endswith("error") else rng.integers(0, 3, 3000)

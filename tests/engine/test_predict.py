@@ -10,8 +10,9 @@ import pytest
 
 import dtprob
 from dtprob import Branch, Dataset, Distribution, Feature, Kind, Leaf, Threshold, Tree
+from dtprob.engine.choice import STEPS_TO_LOAD
 from dtprob.engine.predict import Layout
-from dtprob.tree.lookup import MIN_COMPILED_ROWS, distributions
+from dtprob.tree.lookup import distributions
 from tests.engine import tables
 
 
@@ -56,8 +57,8 @@ def test_new_rows_with_unseen_missing_and_borderline_values(algorithm):
 def test_a_float_is_its_shortest_decimal(threshold, expected):
     leaves = tuple(Leaf(Distribution({side: 1})) for side in ("left", "right"))
     tree = Tree(Branch(Threshold("x0", threshold, 0), leaves), (Feature("x0", Kind.NUMERIC),), "y")
-    exact_rows = [[Fraction(1, 10)]] * MIN_COMPILED_ROWS
-    for X in exact_rows, np.full((MIN_COMPILED_ROWS, 1), 0.1), exact_rows:
+    exact_rows = [[Fraction(1, 10)]] * STEPS_TO_LOAD
+    for X in exact_rows, np.full((STEPS_TO_LOAD, 1), 0.1), exact_rows:
         assert set(tree.predict(X)) == {expected}
     assert pickle.loads(pickle.dumps(tree)) == tree
 

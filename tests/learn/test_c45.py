@@ -15,7 +15,7 @@ from attrs import fields
 import dtprob
 from dtprob import c45, log2
 from dtprob.exact import intervals
-from dtprob.learn.error_bound import estimated_errors, no_worse
+from dtprob.spec.error_bound import estimated_errors, no_worse
 from tests.reference import mp, real
 from tests.support import needs_program, real_table, shared, table
 

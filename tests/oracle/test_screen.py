@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import dtprob
-from dtprob.oracle import audit, screen
+from dtprob.engine.audit import sieve
+from dtprob.oracle import audit
 from tests.oracle.cases import mixed_table, neutral, sklearn_fit, some
 from tests.support import ROOT
 
@@ -50,7 +51,7 @@ def near_ties(criterion, seed):
 def test_the_bound_is_wide_enough_and_is_needed(criterion, monkeypatch):
     cases = [near_ties(criterion, seed) for seed in range(15)]
     assert all(agree(*case) for case in cases)
-    monkeypatch.setattr(screen, "SAFETY", 0.0)
+    monkeypatch.setattr(sieve, "SAFETY", 0.0)
     assert not all(agree(*case) for case in cases)
 
 
@@ -87,7 +88,7 @@ def test_small_tables_do_not_import_numba_and_a_read_only_install_works(tmp_path
     shutil.copytree(
         ROOT / "dtprob", tmp_path / "dtprob", ignore=shutil.ignore_patterns("__pycache__")
     )
-    for blocked in tmp_path / "dtprob/oracle/__pycache__", tmp_path / "home":
+    for blocked in tmp_path / "dtprob/engine/audit/__pycache__", tmp_path / "home":
         blocked.touch()
     script = """if True:
         import sys, dtprob

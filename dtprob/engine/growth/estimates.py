@@ -15,7 +15,7 @@ MAX_WEIGHT = 2.0**300
 
 @frozen
 class Estimator:
-    """`dtprob.learn.error_bound.estimated_errors` at one confidence.
+    """`dtprob.spec.error_bound.estimated_errors` at one confidence.
 
     >>> round(Estimator.of(Fraction(1, 4)).errors(6, 0) / 6, 3)
     0.206

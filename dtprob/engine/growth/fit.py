@@ -1,9 +1,10 @@
-"""The compiled twin of `dtprob.learn.plain.fit_plain`."""
+"""The compiled twin of `dtprob.spec.learner.learn`."""
 
 import gc
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 from dtprob.data import Dataset
 from dtprob.engine.growth.nodes import build
@@ -12,39 +13,27 @@ from dtprob.engine.growth.pruning import prune
 from dtprob.engine.growth.schedule import grow_in_threads
 from dtprob.engine.growth.sharing import chooser
 from dtprob.engine.jit import ENABLED, n_threads
-from dtprob.learn.c45_pruning import collapse
-from dtprob.learn.grow import Progress, grow
-from dtprob.learn.plain import Greedy, fit_plain
-from dtprob.model.tree import Approximation
-from dtprob.spec.rules import C45Rules
-from dtprob.spec.sample import Sample
-from dtprob.tree import Node
+from dtprob.spec.criteria import as_criterion
+from dtprob.spec.learner import Approximation, Learned, Progress, learn, simplified
+from dtprob.spec.rows import Rows
+from dtprob.spec.rules import C45Rules, GreedyRules
 
 
-def fit_compiled(
-    data: Dataset, rules: Greedy, progress: Progress | None = None
-) -> tuple[Node, frozenset[Approximation]]:
-    """The root that `rules` give on a table with no row of weight 0."""
+def learn_compiled(data: Dataset, rules: GreedyRules, progress: Progress | None = None) -> Learned:
+    """The tree that `rules` give on a table with no row of weight 0."""
     if not ENABLED:
-        return fit_plain(data, rules, progress)
+        return learn(Rows.of(data, as_criterion(rules.criterion).is_numeric), rules, progress)
     with _threads() as threads, _collector_paused():
         problem = Problem.of(data, rules, threads.map)
-        sample = None
-        if problem.shares_missing and any(column.has_missing for column in data.features):
-            sample = Sample.of(data)
-            root, approximations = grow(sample, chooser(problem), rules.max_depth, progress)
-        else:
-            # With no row in two leaves, the tree cannot outgrow the plain grower's limit.
-            grown = grow_in_threads(problem, threads, progress)
-            root, unproved = build(problem, grown), grown.records["unproved"].any()
-            approximations = frozenset([Approximation.CANDIDATE_SUBSETS] if unproved else [])
-        if isinstance(rules, C45Rules) and rules.collapse:
-            root = collapse(root, rules.collapse_slack)
-        if isinstance(rules, C45Rules) and rules.prune:
-            root, rounded = prune(problem, root, sample)
-            if rounded:
-                approximations |= {Approximation.ROUNDED_SHARES}
-        return root, approximations
+        pruner = partial(prune, problem)
+        if problem.has_shared_rows:
+            return learn(problem.rows(), rules, progress, chooser(problem), pruner)
+        # With no row in two leaves, the tree cannot outgrow the plain grower's limit.
+        grown = grow_in_threads(problem, threads, progress)
+        root, unproved = build(problem, grown), grown.records["unproved"].any()
+        if isinstance(rules, C45Rules):
+            root, _ = simplified(root, problem.rows(), rules, pruner)
+        return root, frozenset([Approximation.CANDIDATE_SUBSETS] if unproved else [])
 
 
 @contextmanager

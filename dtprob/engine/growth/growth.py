@@ -17,7 +17,7 @@ from dtprob.engine.search.arrays import (
     Choice,
     Entries,
     Scratch,
-    Table,
+    SortedTable,
     is_constant,
     n_known,
     rank_of,
@@ -38,7 +38,7 @@ RECORD = np.dtype([(name, np.int64) for name in _PLACE + _DETAILS])
 
 For a threshold, `first` and `last` are rows with the values on either side of it. Otherwise they
 bound the node's part of `Journal.notes`: for categories, each one's rank times two, plus its
-branch if there are only two; for a close choice, the features that contend.
+branch if there are only two; for a close choice, the shortlisted features.
 """
 
 MAX_RECORDS = 1 << 15
@@ -63,7 +63,7 @@ def journal(n_rows: int, n_features: int) -> Journal:
 
 
 def _grow(
-    given: Table,
+    given: SortedTable,
     memory: Scratch,
     out: Journal,
     height: int,
@@ -112,7 +112,7 @@ GROWERS = {name: entry(_grow, name) for name in Limits._fields}
 
 @kernel
 def _describe(
-    table: Table, s: Scratch, record: Any, choice: Choice, notes: Array, size: int
+    table: SortedTable, s: Scratch, record: Any, choice: Choice, notes: Array, size: int
 ) -> int:
     record.kind, record.feature, record.missing, record.unproved = (
         choice.kind,
@@ -126,8 +126,8 @@ def _describe(
         return size
     record.first = size
     if choice.kind == CLOSE:
-        for feature in range(len(s.contending)):
-            if s.contending[feature]:
+        for feature in range(len(s.shortlisted)):
+            if s.shortlisted[feature]:
                 notes[size], size = feature, size + 1
     elif choice.kind in (SUBSET, MULTIWAY):
         start, known = 0, n_known(entries)

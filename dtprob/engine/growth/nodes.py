@@ -37,7 +37,7 @@ def build(problem: Problem, grown: Grown) -> Node:
 def _leaves(problem: Problem, starts: Array) -> Iterator[Leaf]:
     """Leaves tile the table, and within each the rows of one label are together."""
     table = problem.table
-    labels, rows = table.order[-1] >> 32, problem.rows(0, len(problem.data))
+    labels, rows = table.order[-1] >> 32, problem.index(0, len(problem.data))
     is_first = np.ones(len(rows), bool)
     is_first[1:] = labels[1:] != labels[:-1]
     is_first[starts] = True

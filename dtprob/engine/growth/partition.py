@@ -1,11 +1,11 @@
-"""Dividing a node among its branches, so that every line of `Table.order` stays sorted."""
+"""Dividing a node among its branches, so that every line of `SortedTable.order` stays sorted."""
 
 from dtprob.engine.jit import entry, kernel
 from dtprob.engine.search.arrays import (
     Array,
     Entries,
     Scratch,
-    Table,
+    SortedTable,
     is_constant,
     row_of,
 )
@@ -13,13 +13,13 @@ from dtprob.engine.search.reference import by_reference
 
 
 @entry
-def divide_node(table: Table, s: Scratch, start: int, end: int, n_branches: int) -> None:
+def divide_node(table: SortedTable, s: Scratch, start: int, end: int, n_branches: int) -> None:
     """`divide`, for Python to call."""
     divide(by_reference(table), by_reference(s), start, end, n_branches)
 
 
 @kernel
-def divide_in_two(table: Table, s: Scratch, start: int, end: int) -> int:
+def divide_in_two(table: SortedTable, s: Scratch, start: int, end: int) -> int:
     """Divide a node by `s.side`, and say where its second branch starts."""
     by_target = table.order[-1, start:end]
     middle = _in_two(by_target, s.side, s.sequence)
@@ -46,7 +46,7 @@ def _in_two(entries: Entries, side: Array, spare: Entries) -> int:
 
 
 @kernel
-def divide(table: Table, s: Scratch, start: int, end: int, n_branches: int) -> None:
+def divide(table: SortedTable, s: Scratch, start: int, end: int, n_branches: int) -> None:
     """Divide a node by `s.branch`. Branch i then starts at `s.links[0, i]`."""
     starts, filled = s.links[0], s.links[1]
     filled[:n_branches] = 0

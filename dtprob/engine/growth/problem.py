@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from fractions import Fraction
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -11,23 +10,22 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from dtprob.data import Column, Dataset, Kind
-from dtprob.data.column import Rows
+from dtprob.data.column import Rows as Index
 from dtprob.engine.growth.decimals import exact_values
-from dtprob.engine.search.arrays import CLOSE, Array, Table
+from dtprob.engine.search.arrays import CLOSE, Array, SortedTable
 from dtprob.engine.search.encode import NO_TARGETS, Scaled, encode
 from dtprob.engine.search.sorting import sort_into
 from dtprob.exact import Rational, common_scale, rational
-from dtprob.learn.plain import Greedy
 from dtprob.probability import Value
-from dtprob.spec.c45 import C45Search
+from dtprob.spec import cart, id3
+from dtprob.spec.c45 import C45
 from dtprob.spec.candidate import Candidate
-from dtprob.spec.cart import choose_cart
-from dtprob.spec.criteria import CRITERIA
-from dtprob.spec.id3 import choose_id3
-from dtprob.spec.rules import C45Rules, CARTRules, ID3Rules
-from dtprob.spec.sample import Sample
+from dtprob.spec.criteria import as_criterion
+from dtprob.spec.rows import Rows
+from dtprob.spec.rules import C45Rules, CARTRules, GreedyRules, ID3Rules
+from dtprob.spec.table import ScaledTable, check_numeric, unscaled
+from dtprob.spec.tabulation import tabulate
 
-Search: TypeAlias = ID3Rules | C45Search | CARTRules
 Map: TypeAlias = Callable[..., Iterable[Any]]
 
 
@@ -36,21 +34,20 @@ class Problem:
     """Row i has the target `outcomes[table.labels[i]]`, and the weight `table.weight_ids[i]`."""
 
     data: Dataset
-    rules: Greedy
-    search: Search
-    table: Table
+    rules: GreedyRules
+    table: SortedTable
     outcomes: list[Value]
     weights: Scaled
+    targets: Scaled
     numeric: bool
     _categories: dict[str, list[Value]] = field(factory=dict, init=False)
 
     @staticmethod
-    def of(data: Dataset, rules: Greedy, parallel_map: Map = map) -> Problem:
+    def of(data: Dataset, rules: GreedyRules, parallel_map: Map = map) -> Problem:
         """Sort every column once. The table must have no row of weight 0."""
-        criterion = rules.criterion if isinstance(rules, CARTRules) else "entropy"
-        numeric = CRITERIA[criterion].degree > 0
-        if numeric:  # the plain path's refusal of a text target, which sorts last
-            Sample.of(data, numeric, np.array([data.target.keys.argmax()]))
+        criterion = str(rules.criterion) if isinstance(rules, CARTRules) else "entropy"
+        if numeric := as_criterion(criterion).is_numeric:
+            check_numeric(data.target)
         order = np.empty((len(data.features) + 1, len(data)), np.int64)
         sorting = parallel_map(sort_into, order, [column.keys for column in data.features])
         labels, outcomes = _ranks(data.target)
@@ -68,8 +65,31 @@ class Problem:
             [isinstance(rules, ID3Rules) or c.kind is Kind.CATEGORICAL for c in data.features], bool
         )
         table = encode(order, categorical, criterion, labels, ids, weights, targets)
-        search = C45Search.of(data, rules) if isinstance(rules, C45Rules) else rules
-        return Problem(data, rules, search, table, outcomes, weights, numeric)
+        return Problem(data, rules, table, outcomes, weights, targets, numeric)
+
+    @cached_property
+    def exact_table(self) -> ScaledTable:
+        """The table as the specification sees it."""
+        labels, targets = self.table.labels, self.targets
+        return ScaledTable(
+            dict(zip(self.data.names, self.data.features, strict=True)),
+            None if self.numeric else self.outcomes,
+            np.array(targets.integers, object)[labels] if self.numeric else labels,
+            targets.scale,
+            self.scaled_weights,
+            self.weights.scale,
+        )
+
+    @cached_property
+    def search(self) -> ID3Rules | C45 | CARTRules:
+        """The rules, with whatever they need to know about the whole table."""
+        rules = self.rules
+        return C45.of(self.exact_table, rules) if isinstance(rules, C45Rules) else rules
+
+    @property
+    def has_shared_rows(self) -> bool:
+        """Whether some row may go down every branch."""
+        return self.shares_missing and any(column.has_missing for column in self.data.features)
 
     @property
     def shares_missing(self) -> bool:
@@ -90,34 +110,38 @@ class Problem:
             self._categories[column.name] = exact_values(column, column.distinct)
         return self._categories[column.name]
 
-    def rows(self, start: int, end: int) -> Rows:
-        """The rows of a node."""
-        rows: Rows = self.table.order[-1, start:end] & 0xFFFFFFFF
-        return rows
+    def index(self, start: int, end: int) -> Index:
+        """The numbers of a node's rows."""
+        index: Index = self.table.order[-1, start:end] & 0xFFFFFFFF
+        return index
+
+    def rows(self, index: Index | None = None) -> Rows:
+        """These rows, or else all, as the specification sees them."""
+        index = np.arange(len(self.data)) if index is None else index
+        return Rows(self.exact_table, index, self.weights.scale)
 
     def weight(self, scaled: int) -> Rational:
         """A sum of scaled weights, as a leaf holds it."""
-        whole, rest = divmod(scaled, self.weights.scale)
-        return Fraction(scaled, self.weights.scale) if rest else whole
+        return unscaled(scaled, self.weights.scale)
 
-    def choose_exactly(self, sample: Sample, record: np.void, notes: Array) -> Candidate | None:
-        """The plain search's choice at a node whose record is `CLOSE` or `OPEN`."""
-        search = self.search
+    def best(self, rows: Rows, record: np.void, notes: Array) -> Iterable[Candidate]:
+        """The specification's answer at a node whose record is `CLOSE` or `OPEN`."""
+        search, columns = self.search, self.data.features
         if record["kind"] == CLOSE:
-            features = notes[record["first"] : record["last"]].tolist()
-            columns = tuple(self.data.features[i] for i in features)
-            sample = evolve(sample, data=evolve(self.data, features=columns))
-            if isinstance(search, C45Search):  # they have passed the filter, among all features
+            columns = tuple(columns[i] for i in notes[record["first"] : record["last"]].tolist())
+            if isinstance(search, C45):  # they have passed the filter, among all features
                 search = evolve(search, rules=evolve(search.rules, average_gain_filter=False))
-        if isinstance(search, C45Search):
-            return search.choose(sample)
+        criterion = as_criterion(self.rules.criterion)
+        features = (tabulate(rows, criterion, column) for column in columns)
+        if isinstance(search, C45):
+            return search.weigh(rows, features).legal
         if isinstance(search, ID3Rules):
-            return choose_id3(sample, search)
-        return choose_cart(sample, search)
+            return id3.best(features, search)
+        return cart.best(rows, features, search)
 
 
 def in_target_order(labels: Array, weight_ids: Array) -> Array:
-    """The last line of `Table.order`."""
+    """The last line of `SortedTable.order`."""
     rows = np.argsort(labels.astype(np.int64) << 32 | weight_ids)
     entries: Array = labels[rows].astype(np.int64) << 32 | rows
     return entries

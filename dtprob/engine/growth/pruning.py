@@ -1,63 +1,63 @@
 """C4.5's pruning, with floats to settle every comparison that is not close.
 
-`dtprob.learn.c45_pruning` is the specification, and settles the rest.
+`dtprob.spec.c45_pruning` is the specification, and settles the rest.
 """
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 import numpy as np
-from attrs import evolve
 
-from dtprob.data.column import Keys, Rows
+from dtprob.data.column import Rows as Index
 from dtprob.engine.growth import raising
-from dtprob.engine.growth.decimals import exact_values
 from dtprob.engine.growth.estimates import Estimator
 from dtprob.engine.growth.problem import Problem
 from dtprob.engine.growth.raising import Subtree
 from dtprob.engine.growth.routing import Router
 from dtprob.engine.search.arrays import Array
 from dtprob.engine.search.encode import double
-from dtprob.learn.c45_pruning import leaf_tallies, refill
-from dtprob.learn.error_bound import no_worse
 from dtprob.probability import Distribution
 from dtprob.recursion import Recursive, unwind
+from dtprob.spec.c45_pruning import leaf_tallies, refill, widened
+from dtprob.spec.error_bound import no_worse
+from dtprob.spec.rows import Rows
 from dtprob.spec.rules import C45Rules
-from dtprob.spec.sample import Sample
 from dtprob.tree import Branch, Categories, Leaf, Node, Split
 
 
-def prune(problem: Problem, root: Node, sample: Sample | None) -> tuple[Node, bool]:
-    """As `prune_by_error`. Give the whole table's `sample` just if missing values are shared."""
-    pruner = _Pruner(problem)
-    rows = np.arange(len(problem.data)) if sample is None else sample
+def prune(problem: Problem, root: Node, whole: Rows, rules: C45Rules) -> tuple[Node, bool]:
+    """The compiled twin of `prune_by_error`."""
+    pruner, rows = _Pruner(problem, rules), whole if problem.has_shared_rows else whole.index
     return unwind(pruner.prune(root, rows)).node, pruner.rounded
 
 
 class _Pruner:
-    """A node's rows are a `Sample` if missing values are shared, and otherwise only numbers."""
+    """A node's rows are `Rows` if missing values are shared, and otherwise only numbers."""
 
-    def __init__(self, problem: Problem) -> None:
-        assert isinstance(problem.rules, C45Rules)
-        self.problem, self.rules = problem, problem.rules
-        self.columns = {column.name: column for column in problem.data.features}
+    def __init__(self, problem: Problem, rules: C45Rules) -> None:
+        self.problem, self.rules = problem, rules
         self.estimator = Estimator.of(Fraction(self.rules.confidence))
         self.slack = double(*self.rules.prune_slack.as_integer_ratio())
         scaled = problem.weights
         self.weights = _doubles(scaled.integers, scaled.scale)[problem.table.weight_ids]
         self.rounded = False
 
-    def prune(self, node: Node | None, rows: Rows | Sample) -> Recursive[Subtree]:
+    def prune(self, node: Node | None, rows: Index | Rows) -> Recursive[Subtree]:
         """Fill a node with `rows`, which may be more than it had, and prune it."""
-        self.rounded |= isinstance(rows, Sample) and rows.rounded
+        self.rounded |= isinstance(rows, Rows) and rows.rounded
         if not isinstance(node, Branch):
             return self._leaf(rows)
         numbers = _numbers(rows)
-        split, below, known = self._widened(node, numbers)
-        router = Router.of(self.columns[split.feature], split, known)
-        parts: Sequence[Rows | Sample] = (
+        column, split, known = self.problem.data.column(node.split.feature), node.split, None
+        below: Sequence[Node | None] = node.children
+        if isinstance(split, Categories):
+            known = (here := column.take(numbers)).distinct
+            if len(known) > split.n_branches:
+                split, below = widened(node, here)
+        router = Router.of(column, split, known)
+        parts: Sequence[Index | Rows] = (
             rows.partition(split)
-            if isinstance(rows, Sample)
+            if isinstance(rows, Rows)
             else [rows[own] for _, own in router.groups(rows)]
         )
         children: list[Subtree] = []
@@ -79,7 +79,7 @@ class _Pruner:
             return self._leaf(rows).node
 
         def raised() -> Node:
-            exact = rows if isinstance(rows, Sample) else Sample.of(self.problem.data, rows=rows)
+            exact = rows if isinstance(rows, Rows) else self.problem.rows(rows)
             return unwind(refill(heaviest.node, exact))
 
         margin = self.estimator.margin(n_terms, weight, 0)
@@ -88,7 +88,7 @@ class _Pruner:
         heaviest = children[at]
         if not self.rules.subtree_raising or heaviest.router is None:  # raised, it is the leaf
             return self._leaf(rows) if leaf_wins else subtree
-        if isinstance(rows, Sample):
+        if isinstance(rows, Rows):
             errors, slop, n_leaves = raising.refilled(
                 self.problem, self.estimator, heaviest, numbers, _doubles(rows.weights, rows.scale)
             )
@@ -104,30 +104,16 @@ class _Pruner:
             subtree = yield self.prune(heaviest.node, rows)
         return subtree
 
-    def _widened(self, node: Branch, rows: Rows) -> tuple[Split, list[Node | None], Keys | None]:
-        """The split with a branch for each category of `rows`, its old children, and its keys."""
-        split = node.split
-        if not isinstance(split, Categories):
-            return split, [*node.children], None
-        column = self.columns[split.feature]
-        keys = column.take(rows).distinct
-        if len(keys) == split.n_branches:
-            return split, [*node.children], keys
-        values, old = exact_values(column, keys), split.branch_of
-        below = [node.children[old[value]] if value in old else None for value in values]
-        missing = None if split.missing is None else values.index(split.groups[split.missing][0])
-        return evolve(split, groups=tuple(zip(values)), missing=missing), below, keys
-
-    def _weight(self, rows: Rows | Sample) -> Fraction | int:
+    def _weight(self, rows: Index | Rows) -> Fraction | int:
         """An exact number in proportion to the weight."""
-        if isinstance(rows, Sample):
+        if isinstance(rows, Rows):
             return Fraction(rows.total, rows.scale)
         table = self.problem.table
         return len(rows) if table.unit else int(self.problem.scaled_weights[rows].sum())
 
-    def _leaf(self, rows: Rows | Sample) -> Subtree:
+    def _leaf(self, rows: Index | Rows) -> Subtree:
         problem = self.problem
-        if isinstance(rows, Sample):
+        if isinstance(rows, Rows):
             exact, scale, leaf = rows.counts, rows.scale, rows.leaf()
         else:
             exact = raising.added({}, problem.table.labels[rows], problem.scaled_weights[rows])
@@ -139,8 +125,8 @@ class _Pruner:
         return Subtree(leaf, None, (), counts, raising.leaf_errors(self.estimator, counts), 1)
 
 
-def _numbers(rows: Rows | Sample) -> Rows:
-    return rows.rows if isinstance(rows, Sample) else rows
+def _numbers(rows: Index | Rows) -> Index:
+    return rows.index if isinstance(rows, Rows) else rows
 
 
 def _doubles(integers: Sequence[int], scale: int) -> Array:

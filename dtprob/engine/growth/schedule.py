@@ -18,8 +18,7 @@ from dtprob.engine.growth.partition import divide_node
 from dtprob.engine.growth.problem import Problem
 from dtprob.engine.search.arrays import CLOSE, LEAF, THRESHOLD, Array, Scratch, scratch
 from dtprob.engine.search.choose import limits_of
-from dtprob.learn.grow import Progress
-from dtprob.spec.sample import Sample
+from dtprob.spec.learner import Progress, is_proved_leaf
 from dtprob.tree import Split
 
 MIN_BUDGET, MAX_BUDGET = 200_000, 3_000_000
@@ -103,12 +102,13 @@ def _settle(
 ) -> tuple[Split, list[int]] | None:
     """Let the plain search choose. Then divide the node, or else make its record a leaf's."""
     start, end = int(record["start"]), int(record["end"])
-    sample = Sample.of(problem.data, problem.numeric, problem.rows(start, end))
-    best = problem.choose_exactly(sample, record, notes)
+    rows = problem.rows(problem.index(start, end))
+    best = next(iter(problem.best(rows, record, notes)), None)
     if best is None:
-        record["kind"], record["unproved"] = LEAF, False
+        record["kind"] = LEAF
+        record["unproved"] = not is_proved_leaf(rows, problem.rules, int(record["depth"]))
         return None
     record["unproved"] |= not best.exhaustive
-    s.branch[sample.rows] = sample.routes(best.split)
+    s.branch[rows.index] = rows.routes(best.split)
     divide_node(problem.table, s, start, end, best.split.n_branches)
     return best.split, s.links[0, : best.split.n_branches + 1].tolist()

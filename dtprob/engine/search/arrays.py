@@ -21,7 +21,7 @@ GINI, ENTROPY, SQUARED_ERROR, ABSOLUTE_ERROR = range(4)
 
 LEAF, THRESHOLD, PRESENCE, SUBSET, MULTIWAY = range(5)
 CLOSE = 5
-"""The plain search must choose among the features in `Scratch.contending`."""
+"""The plain search must choose among the features in `Scratch.shortlisted`."""
 OPEN = 6
 """The plain search must choose among all the features."""
 
@@ -29,7 +29,7 @@ UNKNOWN = -2
 """The answer of a comparison or count that could not be made with certainty."""
 
 
-class Table(NamedTuple):
+class SortedTable(NamedTuple):
     """A table as arrays. A node is a range of positions, the same in each line of `order`."""
 
     order: Array
@@ -120,7 +120,7 @@ class Scratch(NamedTuple):
     subsets: Array
     # By feature, and by near-tie.
     scores: Array
-    contending: Array
+    shortlisted: Array
     ties: Array
     logs: Array
     effort: Array
@@ -162,7 +162,7 @@ def scratch(n_rows: int, n_features: int, n_labels: int) -> Scratch:
         categories=np.empty(n, _CATEGORY),
         subsets=np.empty((3, 2 << MAX_EXHAUSTIVE_CATEGORIES)),
         scores=np.empty(n_features, _SCORE),
-        contending=np.empty(n_features, np.bool_),
+        shortlisted=np.empty(n_features, np.bool_),
         ties=np.empty(MAX_TIES + 4 * n_features, _TIE),
         logs=np.empty((8 * n, 2), np.int64),
         effort=np.zeros(1, np.int64),

@@ -19,7 +19,7 @@ from dtprob.engine.search.arrays import (
     Entries,
     Node,
     Scratch,
-    Table,
+    SortedTable,
     is_constant,
     n_known,
     row_of,
@@ -58,13 +58,13 @@ class C45Limits(NamedTuple):
 
 
 @inlined
-def choose_c45(table: Table, s: Scratch, node: Node, limits: C45Limits) -> Choice:
+def choose_c45(table: SortedTable, s: Scratch, node: Node, limits: C45Limits) -> Choice:
     """The compiled twin of `C45Search.choose`."""
     by_target = table.order[-1, node.start : node.end]
     needed = rows_needed(table, by_target, False, limits.min_split)
     if needed == UNKNOWN or needed > len(by_target):
         return undivided(OPEN if needed == UNKNOWN else LEAF, False)
-    for feature in range(len(s.contending)):
+    for feature in range(len(s.shortlisted)):
         entries, score = table.order[feature, node.start : node.end], s.scores[feature]
         score.known, score.cut, score.n_cuts = n_known(entries), 0, 1
         if score.known == 0 or is_constant(entries[: score.known]):
@@ -75,12 +75,12 @@ def choose_c45(table: Table, s: Scratch, node: Node, limits: C45Limits) -> Choic
             found = _numeric(table, s, node, feature, limits)
         if found == UNKNOWN:
             return undivided(OPEN, False)
-        s.contending[feature] = found
+        s.shortlisted[feature] = found
     n_eligible = _keep_eligible(table, s, node, limits)
     if n_eligible <= 0:
         return undivided(OPEN if n_eligible == UNKNOWN else LEAF, False)
-    for feature in range(len(s.contending)):
-        if s.contending[feature]:
+    for feature in range(len(s.shortlisted)):
+        if s.shortlisted[feature]:
             if s.scores[feature].cut == UNKNOWN:
                 return undivided(CLOSE, False)
             set_interval(s.scores[feature], node.weight, limits.by_ratio)
@@ -95,7 +95,7 @@ def choose_c45(table: Table, s: Scratch, node: Node, limits: C45Limits) -> Choic
 
 
 @kernel
-def _categorical(table: Table, s: Scratch, node: Node, feature: int, minimum: float) -> int:
+def _categorical(table: SortedTable, s: Scratch, node: Node, feature: int, minimum: float) -> int:
     """Whether the feature has an admissible test, which is then measured; or `UNKNOWN`."""
     entries = table.order[feature, node.start : node.start + s.scores[feature].known]
     start = n_heavy = 0
@@ -112,7 +112,7 @@ def _categorical(table: Table, s: Scratch, node: Node, feature: int, minimum: fl
 
 
 @kernel
-def _numeric(table: Table, s: Scratch, node: Node, feature: int, limits: C45Limits) -> int:
+def _numeric(table: SortedTable, s: Scratch, node: Node, feature: int, limits: C45Limits) -> int:
     """As `_categorical`. If the gain is known but not the best cut, the cut is `UNKNOWN`."""
     score = s.scores[feature]
     entries = table.order[feature, node.start : node.start + score.known]
@@ -141,7 +141,7 @@ def _numeric(table: Table, s: Scratch, node: Node, feature: int, limits: C45Limi
 
 
 @kernel
-def _side_minimum(table: Table, entries: Entries, limits: C45Limits) -> float:
+def _side_minimum(table: SortedTable, entries: Entries, limits: C45Limits) -> float:
     known = weigh(table, entries)[0]
     error = sum_error(table, len(entries), known)
     if abs(known - limits.scaled_from) < error:
@@ -163,7 +163,9 @@ def _mark_cut(side: Array, entries: Entries, cut: int, known: int, missing: int)
 
 
 @kernel
-def _best_cut(table: Table, s: Scratch, node: Node, feature: int, start: int, stop: int) -> int:
+def _best_cut(
+    table: SortedTable, s: Scratch, node: Node, feature: int, start: int, stop: int
+) -> int:
     """The first cut of least loss, after a sweep; or `UNKNOWN`."""
     entries, score = table.order[feature, node.start : node.end], s.scores[feature]
     by_target = table.order[-1, node.start : node.end]
@@ -187,34 +189,34 @@ def _best_cut(table: Table, s: Scratch, node: Node, feature: int, start: int, st
 
 
 @kernel
-def _keep_eligible(table: Table, s: Scratch, node: Node, limits: C45Limits) -> int:
+def _keep_eligible(table: SortedTable, s: Scratch, node: Node, limits: C45Limits) -> int:
     """Strike off tests with no gain or too little, and count the rest; or `UNKNOWN`."""
     total = error = 0.0
     n_averaged = n_eligible = 0
-    for feature in range(len(s.contending)):
-        if s.contending[feature] and limits.averaged[feature]:
+    for feature in range(len(s.shortlisted)):
+        if s.shortlisted[feature] and limits.averaged[feature]:
             score = s.scores[feature]
             total, error, n_averaged = total + score.gain, error + score.error, n_averaged + 1
     if limits.average_gain_filter and n_averaged == 0:
         return 0
-    for feature in range(len(s.contending)):
+    for feature in range(len(s.shortlisted)):
         score = s.scores[feature]
         alone = n_averaged == 1 and limits.averaged[feature]
-        if s.contending[feature] and limits.average_gain_filter and not alone:
+        if s.shortlisted[feature] and limits.average_gain_filter and not alone:
             excess = score.gain - total / n_averaged + limits.filter_slack * node.weight
             if abs(excess) <= 2 * (score.error + error):
                 return UNKNOWN
-            s.contending[feature] = excess > 0
-        if s.contending[feature] and score.gain <= score.error:
+            s.shortlisted[feature] = excess > 0
+        if s.shortlisted[feature] and score.gain <= score.error:
             if not has_no_gain(table, s, node, feature):
                 return UNKNOWN
-            s.contending[feature] = False
-        n_eligible += s.contending[feature]
+            s.shortlisted[feature] = False
+        n_eligible += s.shortlisted[feature]
     return n_eligible
 
 
 @kernel
-def _heaviest(table: Table, s: Scratch, node: Node, feature: int) -> int:
+def _heaviest(table: SortedTable, s: Scratch, node: Node, feature: int) -> int:
     """The first branch of the greatest known weight, or `UNKNOWN`."""
     entries, score = table.order[feature, node.start : node.end], s.scores[feature]
     start = branch_end(entries, score, 0)

@@ -1,4 +1,4 @@
-"""CART's choice at one node: the exact best of the contenders, the first among equals."""
+"""CART's choice at one node: the exact best of the shortlist, the first among equals."""
 
 import math
 from typing import Any, NamedTuple
@@ -17,13 +17,13 @@ from dtprob.engine.search.arrays import (
     Entries,
     Node,
     Scratch,
-    Table,
+    SortedTable,
     n_known,
     row_of,
     undivided,
 )
-from dtprob.engine.search.contenders import Race, are_few, find_contenders
 from dtprob.engine.search.orderings import arrange
+from dtprob.engine.search.shortlist import Shortlist, are_few, make_shortlist
 from dtprob.engine.search.subsets import tabulate
 from dtprob.engine.search.ties import compare, mark, sides
 from dtprob.engine.search.weights import compare_weights, rows_needed, weigh
@@ -38,32 +38,32 @@ class CARTLimits(NamedTuple):
 
 
 @inlined
-def choose_cart(table: Table, s: Scratch, node: Node, limits: CARTLimits) -> Choice:
-    """The compiled twin of `dtprob.spec.cart.choose_cart`."""
+def choose_cart(table: SortedTable, s: Scratch, node: Node, limits: CARTLimits) -> Choice:
+    """The compiled twin of `dtprob.spec.cart.best`."""
     by_target = table.order[-1, node.start : node.end]
     needed = rows_needed(table, by_target, False, limits.min_split)
     if needed == UNKNOWN or needed > len(by_target):
         return undivided(OPEN if needed == UNKNOWN else LEAF, False)
-    race, unproved = find_contenders(table, s, node, limits.min_leaf)
-    close, doubt = undivided(CLOSE, unproved), race.size > len(s.ties)
-    for feature in range(len(s.contending)):
+    shortlist, unproved = make_shortlist(table, s, node, limits.min_leaf)
+    close, doubt = undivided(CLOSE, unproved), shortlist.size > len(s.ties)
+    for feature in range(len(s.shortlisted)):
         loss = s.scores[feature].loss
-        s.contending[feature] = loss < math.inf and loss <= race.least + race.margin
+        s.shortlisted[feature] = loss < math.inf and loss <= shortlist.least + shortlist.margin
         doubt = doubt or loss == -math.inf
     if doubt:
         return close
-    gain, floor = node.loss - race.least, limits.min_gain * node.weight
-    if race.size == 0 or (floor and gain < floor - 2 * race.margin):
-        return undivided(LEAF, False)
-    if limits.min_gain and gain <= floor + 2 * race.margin:
+    gain, floor = node.loss - shortlist.least, limits.min_gain * node.weight
+    if shortlist.size == 0 or (floor and gain < floor - 2 * shortlist.margin):
+        return undivided(LEAF, unproved)
+    if limits.min_gain and gain <= floor + 2 * shortlist.margin:
         return close
-    winner = _winner(table, s, node, race)
+    winner = _winner(table, s, node, shortlist)
     if winner == UNKNOWN:
         return close
     best = s.ties[winner]
     entries = table.order[best.feature, node.start : node.end]
     categorical, known = table.categorical[best.feature], n_known(entries)
-    if categorical and best.cut and gain <= 2 * race.margin:
+    if categorical and best.cut and gain <= 2 * shortlist.margin:
         return close  # with no gain, cuts of an ordering have a tie rule of their own
     if known < len(entries):
         missing = int(s.side[row_of(entries[-1])])
@@ -78,13 +78,13 @@ def choose_cart(table: Table, s: Scratch, node: Node, limits: CARTLimits) -> Cho
 
 
 @kernel
-def _winner(table: Table, s: Scratch, node: Node, race: Race) -> int:
+def _winner(table: SortedTable, s: Scratch, node: Node, shortlist: Shortlist) -> int:
     """The place in `s.ties` of the split to make, with its rows marked; or `UNKNOWN`."""
     by_target = table.order[-1, node.start : node.end]
     winner, leader = UNKNOWN, (by_target, by_target)
-    for i in range(race.size):
+    for i in range(shortlist.size):
         tie = s.ties[i]
-        if tie.loss > race.least + race.margin:
+        if tie.loss > shortlist.least + shortlist.margin:
             continue
         _mark_split(table, s, node, tie, s.side if winner == UNKNOWN else s.rival_side)
         if winner != UNKNOWN:
@@ -97,13 +97,13 @@ def _winner(table: Table, s: Scratch, node: Node, race: Race) -> int:
             for entry in by_target:
                 s.side[row_of(entry)] = s.rival_side[row_of(entry)]
         winner = i
-        if i + 1 < race.size:
+        if i + 1 < shortlist.size:
             leader = sides(by_target, s.side, s.leader)
     return winner
 
 
 @kernel
-def _mark_split(table: Table, s: Scratch, node: Node, tie: Any, side: Array) -> None:
+def _mark_split(table: SortedTable, s: Scratch, node: Node, tie: Any, side: Array) -> None:
     entries = table.order[tie.feature, node.start : node.end]
     if not table.categorical[tie.feature]:
         known = n_known(entries)
@@ -124,7 +124,7 @@ def _mark_split(table: Table, s: Scratch, node: Node, tie: Any, side: Array) -> 
 
 
 @kernel
-def _precedes(table: Table, s: Scratch, node: Node, rival: Any, leader: Any) -> bool:
+def _precedes(table: SortedTable, s: Scratch, node: Node, rival: Any, leader: Any) -> bool:
     """Whether a split that was found later comes first in tie order."""
     if rival.feature != leader.feature:
         return False

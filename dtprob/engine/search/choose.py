@@ -7,13 +7,13 @@ import numpy as np
 
 from dtprob.data import Dataset
 from dtprob.engine.jit import inlined
-from dtprob.engine.search.arrays import OPEN, Choice, Scratch, Table, undivided
+from dtprob.engine.search.arrays import OPEN, Choice, Scratch, SortedTable, undivided
 from dtprob.engine.search.c45 import C45Limits, choose_c45
 from dtprob.engine.search.cart import CARTLimits, choose_cart
 from dtprob.engine.search.encode import gain_limit, weight_limit
 from dtprob.engine.search.id3 import ID3Limits, choose_id3
 from dtprob.engine.search.survey import survey
-from dtprob.spec.c45 import MAX_SCALED_MINIMUM, C45Search
+from dtprob.spec.c45 import C45, MAX_SCALED_MINIMUM
 from dtprob.spec.rules import CARTRules, ID3Rules
 
 
@@ -25,7 +25,7 @@ class Limits(NamedTuple):
     cart: CARTLimits | None = None
 
 
-def limits_of(search: ID3Rules | C45Search | CARTRules, data: Dataset, table: Table) -> Limits:
+def limits_of(search: ID3Rules | C45 | CARTRules, data: Dataset, table: SortedTable) -> Limits:
     """The rules in the table's units."""
     if isinstance(search, ID3Rules):
         return Limits(id3=ID3Limits(search.criterion == "gain_ratio", gain_limit(search.min_gain)))
@@ -49,7 +49,7 @@ def limits_of(search: ID3Rules | C45Search | CARTRules, data: Dataset, table: Ta
         cut_penalty=bool(rules.cut_penalty),
         average_gain_filter=bool(rules.average_gain_filter),
         filter_slack=gain_limit(rules.filter_slack),
-        averaged=np.array([name not in search.unaveraged for name in data.names], np.bool_),
+        averaged=np.array([*map(search.is_averaged, data.names)], np.bool_),
         fractional_missing=bool(rules.fractional_missing),
     )
     return Limits(c45=c45)
@@ -57,7 +57,7 @@ def limits_of(search: ID3Rules | C45Search | CARTRules, data: Dataset, table: Ta
 
 @inlined
 def choose(
-    table: Table,
+    table: SortedTable,
     s: Scratch,
     start: int,
     end: int,

@@ -1,4 +1,4 @@
-"""From exact columns, weights and targets to a `Table`."""
+"""From exact columns, weights and targets to a `SortedTable`."""
 
 import math
 from collections.abc import Sequence
@@ -6,22 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
-from dtprob.engine.search import arrays
-from dtprob.engine.search.arrays import Array, Table
-from dtprob.exact import Rational
-from dtprob.spec.rules import Exact
+from dtprob.engine.choice import KERNEL_CRITERIA
+from dtprob.engine.search.arrays import Array, SortedTable
+from dtprob.exact import Exact, Rational
 
 ROUNDOFF = 2.0**-53
 
 MAX_WHOLE = 1 << 36
 """Scaled weights are used as they are if their total, and their scale, are below this."""
-
-CRITERIA = {
-    "gini": arrays.GINI,
-    "entropy": arrays.ENTROPY,
-    "squared_error": arrays.SQUARED_ERROR,
-    "absolute_error": arrays.ABSOLUTE_ERROR,
-}
 
 _RESIDUE = (1 << 64) - 1
 _HUGE = 1 << 600
@@ -51,7 +43,7 @@ def double(top: int, bottom: int) -> float:
     return math.nextafter(x, 0) if x.is_integer() and top % bottom else x
 
 
-def weight_limit(table: Table, limit: Rational) -> float:
+def weight_limit(table: SortedTable, limit: Rational) -> float:
     """A least weight, in the table's units."""
     if table.whole:
         limit = math.ceil(limit * int(table.one))
@@ -73,7 +65,7 @@ def encode(
     weight_ids: Array,
     weights: Scaled,
     targets: Scaled = NO_TARGETS,
-) -> Table:
+) -> SortedTable:
     """The table whose row i has the target `labels[i]` and the weight `weight_ids[i]`."""
     copies = np.bincount(weight_ids).tolist() if len(weights.integers) > 1 else [len(labels)]
     total = sum(w * n for w, n in zip(weights.integers, copies, strict=True))
@@ -81,10 +73,10 @@ def encode(
     rounded = weights.integers if whole else [double(w, weights.scale) for w in weights.integers]
     tabled = whole and total <= 8 * len(labels) + 1024
     numbers, residues, grain = _targets(targets)
-    return Table(
+    return SortedTable(
         order=order,
         categorical=categorical,
-        criterion=CRITERIA[criterion],
+        criterion=KERNEL_CRITERIA.index(criterion),
         labels=labels.astype(np.uint32),
         short_labels=(labels if labels.max() < 256 else labels[:0]).astype(np.uint8),
         weights=np.array(rounded, np.float64)[weight_ids],

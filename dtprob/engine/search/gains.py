@@ -9,7 +9,15 @@ import math
 from typing import Any
 
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import UNKNOWN, Entries, Node, Scratch, Table, row_of, run_end
+from dtprob.engine.search.arrays import (
+    UNKNOWN,
+    Entries,
+    Node,
+    Scratch,
+    SortedTable,
+    row_of,
+    run_end,
+)
 from dtprob.engine.search.bounds import entropy_error, penalty_error
 from dtprob.engine.search.logs import add_entropy, add_log, is_zero
 from dtprob.engine.search.sweeps import nlogn
@@ -27,7 +35,7 @@ def branch_end(entries: Entries, score: Any, start: int) -> int:
 
 
 @kernel
-def _entropy(table: Table, s: Scratch, entries: Entries) -> tuple[float, float]:
+def _entropy(table: SortedTable, s: Scratch, entries: Entries) -> tuple[float, float]:
     """The loss and the weight of some rows."""
     weight = inner = 0.0
     for entry in entries:
@@ -43,7 +51,7 @@ def _entropy(table: Table, s: Scratch, entries: Entries) -> tuple[float, float]:
 
 
 @kernel
-def measure(table: Table, s: Scratch, node: Node, feature: int) -> None:
+def measure(table: SortedTable, s: Scratch, node: Node, feature: int) -> None:
     """From a test's `known`, `cut` and `n_cuts` (1 for no penalty), fill in the rest."""
     entries, score = table.order[feature, node.start : node.end], s.scores[feature]
     n = len(entries)
@@ -80,28 +88,28 @@ def set_interval(score: Any, weight: float, by_ratio: bool) -> None:
 
 
 @kernel
-def best_feature(table: Table, s: Scratch, node: Node, by_ratio: bool) -> int:
-    """The first of the best among one or more features in `s.contending`, or `UNKNOWN`.
+def best_feature(table: SortedTable, s: Scratch, node: Node, by_ratio: bool) -> int:
+    """The first of the best among one or more features in `s.shortlisted`, or `UNKNOWN`.
 
     Those that are certainly not best are struck off.
     """
     floor = 0.0
-    for feature in range(len(s.contending)):
-        if s.contending[feature]:
+    for feature in range(len(s.shortlisted)):
+        if s.shortlisted[feature]:
             floor = max(floor, s.scores[feature].low)
     best, settled = UNKNOWN, True
-    for feature in range(len(s.contending)):
-        if s.contending[feature] and s.scores[feature].high < floor:
-            s.contending[feature] = False
-        elif s.contending[feature] and best == UNKNOWN:
+    for feature in range(len(s.shortlisted)):
+        if s.shortlisted[feature] and s.scores[feature].high < floor:
+            s.shortlisted[feature] = False
+        elif s.shortlisted[feature] and best == UNKNOWN:
             best = feature
-        elif s.contending[feature]:
+        elif s.shortlisted[feature]:
             settled = settled and _are_tied(table, s, node, best, feature, by_ratio)
     return best if settled else UNKNOWN
 
 
 @kernel
-def has_no_gain(table: Table, s: Scratch, node: Node, feature: int) -> bool:
+def has_no_gain(table: SortedTable, s: Scratch, node: Node, feature: int) -> bool:
     """Whether a test's gain, net of its penalty, is shown to be exactly zero."""
     if table.whole:
         return is_zero(s.logs, _add_gain(table, s, node, 0, feature, 1))
@@ -111,7 +119,7 @@ def has_no_gain(table: Table, s: Scratch, node: Node, feature: int) -> bool:
 
 
 @kernel
-def _are_tied(table: Table, s: Scratch, node: Node, a: int, b: int, by_ratio: bool) -> bool:
+def _are_tied(table: SortedTable, s: Scratch, node: Node, a: int, b: int, by_ratio: bool) -> bool:
     """Whether two tests are shown to score the same."""
     if s.scores[a].n_cuts == s.scores[b].n_cuts:
         if _same_branches(table, s, node, a, b):
@@ -134,7 +142,7 @@ def _are_tied(table: Table, s: Scratch, node: Node, a: int, b: int, by_ratio: bo
 
 
 @kernel
-def _is_pure(table: Table, entries: Entries) -> bool:
+def _is_pure(table: SortedTable, entries: Entries) -> bool:
     pure = True
     for entry in entries:
         pure = pure and table.labels[row_of(entry)] == table.labels[row_of(entries[0])]
@@ -142,7 +150,7 @@ def _is_pure(table: Table, entries: Entries) -> bool:
 
 
 @kernel
-def _is_perfect(table: Table, s: Scratch, node: Node, feature: int) -> bool:
+def _is_perfect(table: SortedTable, s: Scratch, node: Node, feature: int) -> bool:
     """Whether no value is missing and every branch is pure."""
     entries, score = table.order[feature, node.start : node.end], s.scores[feature]
     start = 0
@@ -155,7 +163,7 @@ def _is_perfect(table: Table, s: Scratch, node: Node, feature: int) -> bool:
 
 
 @kernel
-def _same_branches(table: Table, s: Scratch, node: Node, a: int, b: int) -> bool:
+def _same_branches(table: SortedTable, s: Scratch, node: Node, a: int, b: int) -> bool:
     """Whether two tests divide the rows alike, in whatever order."""
     first, second = s.scores[a], s.scores[b]
     if first.n_branches != second.n_branches or first.known != second.known:
@@ -178,7 +186,9 @@ def _same_branches(table: Table, s: Scratch, node: Node, a: int, b: int) -> bool
 
 
 @kernel
-def _add_gain(table: Table, s: Scratch, node: Node, size: int, feature: int, sign: int) -> int:
+def _add_gain(
+    table: SortedTable, s: Scratch, node: Node, size: int, feature: int, sign: int
+) -> int:
     entries, score = table.order[feature, node.start : node.end], s.scores[feature]
     size, start = add_entropy(table, s, size, entries[: score.known], sign), 0
     while start < score.known:
@@ -188,7 +198,9 @@ def _add_gain(table: Table, s: Scratch, node: Node, size: int, feature: int, sig
 
 
 @kernel
-def _add_spread(table: Table, s: Scratch, node: Node, size: int, feature: int, sign: int) -> int:
+def _add_spread(
+    table: SortedTable, s: Scratch, node: Node, size: int, feature: int, sign: int
+) -> int:
     entries, score = table.order[feature, node.start : node.end], s.scores[feature]
     size, start = add_log(s.logs, size, int(node.weight), sign * int(node.weight)), 0
     while start < len(entries):

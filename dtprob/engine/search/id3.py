@@ -11,7 +11,7 @@ from dtprob.engine.search.arrays import (
     Choice,
     Node,
     Scratch,
-    Table,
+    SortedTable,
     is_constant,
     n_known,
     undivided,
@@ -27,14 +27,14 @@ class ID3Limits(NamedTuple):
 
 
 @inlined
-def choose_id3(table: Table, s: Scratch, node: Node, limits: ID3Limits) -> Choice:
-    """The compiled twin of `dtprob.spec.id3.choose_id3`."""
+def choose_id3(table: SortedTable, s: Scratch, node: Node, limits: ID3Limits) -> Choice:
+    """The compiled twin of `dtprob.spec.id3.best`."""
     enough = False  # whether any feature may reach `min_gain`
-    for feature in range(len(s.contending)):
+    for feature in range(len(s.shortlisted)):
         entries, score = table.order[feature, node.start : node.end], s.scores[feature]
         score.known, score.cut, score.n_cuts = n_known(entries), 0, 1
-        s.contending[feature] = score.known > 0 and not is_constant(entries[: score.known])
-        if s.contending[feature]:
+        s.shortlisted[feature] = score.known > 0 and not is_constant(entries[: score.known])
+        if s.shortlisted[feature]:
             measure(table, s, node, feature)
             set_interval(score, node.weight, limits.by_ratio)
             enough = enough or score.high >= limits.min_gain

@@ -4,7 +4,7 @@ A sum is the first `size` lines of `Scratch.logs`, each (n, k). Adding to it giv
 """
 
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import Array, Entries, Scratch, Table, row_of
+from dtprob.engine.search.arrays import Array, Entries, Scratch, SortedTable, row_of
 
 
 @kernel
@@ -17,7 +17,7 @@ def add_log(logs: Array, size: int, n: int, k: int) -> int:
 
 
 @kernel
-def add_entropy(table: Table, s: Scratch, size: int, entries: Entries, sign: int) -> int:
+def add_entropy(table: SortedTable, s: Scratch, size: int, entries: Entries, sign: int) -> int:
     """Add `sign` times the entropy loss of some rows, whose weights must be whole."""
     total = 0
     for entry in entries:

@@ -17,7 +17,7 @@ from dtprob.engine.search.arrays import (
     Entries,
     Node,
     Scratch,
-    Table,
+    SortedTable,
     rank_of,
     row_of,
 )
@@ -32,7 +32,9 @@ def n_orderings(node: Node) -> int:
 
 
 @kernel
-def arrange(table: Table, s: Scratch, node: Node, entries: Entries, k: int, ordering: int) -> bool:
+def arrange(
+    table: SortedTable, s: Scratch, node: Node, entries: Entries, k: int, ordering: int
+) -> bool:
     """Copy tabulated `entries` to `s.sequence` in one ordering. False if it is not certain."""
     longest = 0
     for i in range(k):
@@ -65,7 +67,7 @@ def arrange(table: Table, s: Scratch, node: Node, entries: Entries, k: int, orde
 
 
 @kernel
-def _means(table: Table, s: Scratch, node: Node, k: int, ordering: int) -> None:
+def _means(table: SortedTable, s: Scratch, node: Node, k: int, ordering: int) -> None:
     """A class's share is the mean of a target that is 1 for the class and 0 otherwise."""
     numeric = table.criterion == SQUARED_ERROR
     for entry in table.order[-1, node.start : node.end]:
@@ -86,7 +88,7 @@ def _means(table: Table, s: Scratch, node: Node, k: int, ordering: int) -> None:
 
 
 @kernel
-def _medians(table: Table, s: Scratch, node: Node, k: int) -> bool:
+def _medians(table: SortedTable, s: Scratch, node: Node, k: int) -> bool:
     """A median is half of the first target to reach the middle, and half of the first past it."""
     for entry in table.order[-1, node.start : node.end]:
         row, y = row_of(entry), rank_of(entry)

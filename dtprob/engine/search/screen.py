@@ -7,7 +7,7 @@ those counts stay in a box, so no cut in the block is better than the best corne
 import math
 
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import GINI, Entries, Node, Scratch, Table, row_of
+from dtprob.engine.search.arrays import GINI, Entries, Node, Scratch, SortedTable, row_of
 from dtprob.engine.search.bounds import MAX_SQUARABLE
 
 MIN_ROWS = 800
@@ -18,7 +18,9 @@ _MAX_BLOCK = 1 << 14
 
 
 @kernel
-def is_ruled_out(table: Table, s: Scratch, node: Node, entries: Entries, ceiling: float) -> bool:
+def is_ruled_out(
+    table: SortedTable, s: Scratch, node: Node, entries: Entries, ceiling: float
+) -> bool:
     """Whether the rounded corners show that every cut's loss is above `ceiling`."""
     n, k = len(entries), node.n_labels
     if not (table.unit and len(table.short_labels) and 0 < k <= MAX_CLASSES):
@@ -45,7 +47,7 @@ def is_ruled_out(table: Table, s: Scratch, node: Node, entries: Entries, ceiling
 
 
 @kernel
-def _least_corner(table: Table, s: Scratch, node: Node, counts: int) -> float:
+def _least_corner(table: SortedTable, s: Scratch, node: Node, counts: int) -> float:
     least, f, before, totals, present = math.inf, table.nlogn, s.before, s.totals, s.present
     for corner in range(1 << node.n_labels):
         left = right = 0.0

@@ -14,7 +14,7 @@ from dtprob.engine.search.arrays import (
     Entries,
     Node,
     Scratch,
-    Table,
+    SortedTable,
     rank_of,
     row_of,
     run_end,
@@ -26,7 +26,7 @@ from dtprob.engine.search.weights import weigh
 
 
 @kernel
-def tabulate(table: Table, s: Scratch, entries: Entries) -> int:
+def tabulate(table: SortedTable, s: Scratch, entries: Entries) -> int:
     """Describe each category in `s.categories`, put each row's in `s.branch`, and count them."""
     k = start = 0
     while start < len(entries):
@@ -43,7 +43,7 @@ def tabulate(table: Table, s: Scratch, entries: Entries) -> int:
 
 
 @kernel
-def score_subsets(table: Table, s: Scratch, node: Node, k: int, minimum: float) -> bool:
+def score_subsets(table: SortedTable, s: Scratch, node: Node, k: int, minimum: float) -> bool:
     """Set `s.subsets[0, mask]` to the loss of each odd mask against the rest, or to infinity.
 
     False if it is not certain which of them leave `minimum` on both sides.
@@ -76,7 +76,7 @@ def _fill_sums(sums: Array, k: int) -> None:
 
 
 @kernel
-def _impurities(table: Table, s: Scratch, node: Node, k: int) -> None:
+def _impurities(table: SortedTable, s: Scratch, node: Node, k: int) -> None:
     losses, weights, sums = s.subsets[0], s.subsets[1], s.subsets[2]
     by_target, numeric = table.order[-1, node.start : node.end], table.criterion == SQUARED_ERROR
     losses[: 1 << k] = 0
@@ -102,7 +102,7 @@ def _impurities(table: Table, s: Scratch, node: Node, k: int) -> None:
 
 
 @kernel
-def _absolute_errors(table: Table, s: Scratch, node: Node, k: int) -> None:
+def _absolute_errors(table: SortedTable, s: Scratch, node: Node, k: int) -> None:
     losses, weights, below = s.subsets[0], s.subsets[1], s.subsets[2]
     losses[: 1 << k] = 0
     below[: 1 << k] = 0

@@ -10,7 +10,7 @@ from dtprob.engine.search.arrays import (
     SQUARED_ERROR,
     Node,
     Scratch,
-    Table,
+    SortedTable,
     rank_of,
     row_of,
 )
@@ -18,7 +18,7 @@ from dtprob.engine.search.sweeps import nlogn
 
 
 @kernel
-def survey(table: Table, s: Scratch, start: int, end: int) -> Node:
+def survey(table: SortedTable, s: Scratch, start: int, end: int) -> Node:
     """Describe a node that is not pure, and fill what the sweeps need to know about it."""
     if table.criterion in (GINI, ENTROPY):
         return _of_classes(table, s, start, end)
@@ -26,7 +26,7 @@ def survey(table: Table, s: Scratch, start: int, end: int) -> Node:
 
 
 @kernel
-def _of_classes(table: Table, s: Scratch, start: int, end: int) -> Node:
+def _of_classes(table: SortedTable, s: Scratch, start: int, end: int) -> Node:
     by_target, n = table.order[-1, start:end], end - start
     n_labels, in_range = 0, True
     weight = count = inner = 0.0
@@ -48,7 +48,7 @@ def _of_classes(table: Table, s: Scratch, start: int, end: int) -> Node:
 
 
 @kernel
-def _of_numbers(table: Table, s: Scratch, start: int, end: int) -> Node:
+def _of_numbers(table: SortedTable, s: Scratch, start: int, end: int) -> Node:
     by_target, n = table.order[-1, start:end], end - start
     low, high = table.targets[rank_of(by_target[0])], table.targets[rank_of(by_target[-1])]
     centre = table.targets[rank_of(by_target[n // 2])]

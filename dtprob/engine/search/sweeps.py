@@ -13,7 +13,7 @@ from dtprob.engine.search.arrays import (
     Entries,
     Node,
     Scratch,
-    Table,
+    SortedTable,
     ordinal,
     rank_of,
     row_of,
@@ -23,14 +23,14 @@ from dtprob.engine.search.bounds import MAX_SQUARABLE, MOVES_PER_ROW
 
 @kernel
 def nlogn(tabled: Array, n: float) -> float:
-    """n log2 n, from `Table.nlogn` if there is one."""
+    """n log2 n, from `SortedTable.nlogn` if there is one."""
     if len(tabled):
         return float(tabled[int(n)])
     return n * math.log2(n) if n else 0.0
 
 
 @kernel
-def sweep(table: Table, s: Scratch, node: Node, entries: Entries) -> bool:
+def sweep(table: SortedTable, s: Scratch, node: Node, entries: Entries) -> bool:
     """Set `s.losses[i]` to the loss of `entries[:i]` against the rest. False if it gave up."""
     counted = table.whole and len(table.short_labels) > 0 and len(entries) == node.end - node.start
     if counted and table.criterion == GINI and node.weight <= MAX_SQUARABLE:
@@ -72,7 +72,7 @@ def least_loss(losses: Array, entries: Entries, start: int, stop: int) -> float:
 
 
 @kernel
-def _counted_gini(table: Table, s: Scratch, node: Node, entries: Entries) -> None:
+def _counted_gini(table: SortedTable, s: Scratch, node: Node, entries: Entries) -> None:
     """From one end, as the counts are exact. The loss is -(sum of c^2) / n on each side."""
     labels, weights, unit = table.short_labels, table.weights, table.unit
     totals, below = s.totals, s.below
@@ -94,7 +94,7 @@ def _counted_gini(table: Table, s: Scratch, node: Node, entries: Entries) -> Non
 
 
 @kernel
-def _counted_entropy(table: Table, s: Scratch, node: Node, entries: Entries) -> None:
+def _counted_entropy(table: SortedTable, s: Scratch, node: Node, entries: Entries) -> None:
     """From one end, as the counts are exact. The loss is n log n - sum of c log c on each side."""
     labels, weights, unit = table.short_labels, table.weights, table.unit
     totals, below = s.totals, s.below
@@ -115,7 +115,9 @@ def _counted_entropy(table: Table, s: Scratch, node: Node, entries: Entries) -> 
 
 
 @kernel
-def _add_impurity(table: Table, s: Scratch, node: Node, entries: Entries, backwards: bool) -> None:
+def _add_impurity(
+    table: SortedTable, s: Scratch, node: Node, entries: Entries, backwards: bool
+) -> None:
     n = len(entries)
     weight = inner = 0.0
     for y in s.present[: node.n_labels]:
@@ -141,7 +143,7 @@ def _add_impurity(table: Table, s: Scratch, node: Node, entries: Entries, backwa
 
 
 @kernel
-def _add_squared_error(table: Table, s: Scratch, entries: Entries, backwards: bool) -> None:
+def _add_squared_error(table: SortedTable, s: Scratch, entries: Entries, backwards: bool) -> None:
     """The loss is -(sum of w y)^2 / n on each side."""
     n = len(entries)
     weight = total = 0.0
@@ -154,7 +156,7 @@ def _add_squared_error(table: Table, s: Scratch, entries: Entries, backwards: bo
 
 @kernel
 def _add_absolute_error(
-    table: Table, s: Scratch, node: Node, entries: Entries, backwards: bool
+    table: SortedTable, s: Scratch, node: Node, entries: Entries, backwards: bool
 ) -> bool:
     """Take rows one by one out of a list linked in target order, and follow its median."""
     n = len(entries)

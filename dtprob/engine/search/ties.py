@@ -14,7 +14,7 @@ from dtprob.engine.search.arrays import (
     Entries,
     Node,
     Scratch,
-    Table,
+    SortedTable,
     rank_of,
     row_of,
 )
@@ -46,7 +46,7 @@ def sides(by_target: Entries, side: Array, out: Entries) -> Sides:
 
 
 @kernel
-def compare(table: Table, s: Scratch, node: Node, a: Sides, b: Sides) -> int:
+def compare(table: SortedTable, s: Scratch, node: Node, a: Sides, b: Sides) -> int:
     """The sign of a's loss less b's, or `UNKNOWN`.
 
     Their rounded losses must be within twice the node's error, so the exact ones are within four
@@ -70,7 +70,7 @@ def compare(table: Table, s: Scratch, node: Node, a: Sides, b: Sides) -> int:
 
 
 @kernel
-def _alike(table: Table, a: Entries, b: Entries) -> bool:
+def _alike(table: SortedTable, a: Entries, b: Entries) -> bool:
     """Whether two branches hold the same targets with the same weights."""
     if len(a) != len(b):
         return False
@@ -83,7 +83,7 @@ def _alike(table: Table, a: Entries, b: Entries) -> bool:
 
 
 @kernel
-def _equal_entropy(table: Table, s: Scratch, a: Sides, b: Sides) -> bool:
+def _equal_entropy(table: SortedTable, s: Scratch, a: Sides, b: Sides) -> bool:
     size = 0
     for branch, sign in ((a[0], 1), (a[1], 1), (b[0], -1), (b[1], -1)):
         size = add_entropy(table, s, size, branch, sign)
@@ -91,7 +91,7 @@ def _equal_entropy(table: Table, s: Scratch, a: Sides, b: Sides) -> bool:
 
 
 @kernel
-def _merit(table: Table, split: Sides) -> tuple[np.uint64, np.uint64, float]:
+def _merit(table: SortedTable, split: Sides) -> tuple[np.uint64, np.uint64, float]:
     """Minus the loss as a fraction: residues of its top and bottom, and the bottom's size."""
     top, bottom, size = np.uint64(0), np.uint64(1), 1.0
     for branch in split:
@@ -108,7 +108,7 @@ def _merit(table: Table, split: Sides) -> tuple[np.uint64, np.uint64, float]:
 
 
 @kernel
-def _absolute_error(table: Table, split: Sides) -> np.uint64:
+def _absolute_error(table: SortedTable, split: Sides) -> np.uint64:
     loss = np.uint64(0)
     for branch in split:
         below, total = 0.0, weigh(table, branch)[0]

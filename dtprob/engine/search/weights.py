@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import UNKNOWN, Entries, Table, row_of
+from dtprob.engine.search.arrays import UNKNOWN, Entries, SortedTable, row_of
 from dtprob.engine.search.bounds import sum_error
 
 Weight: TypeAlias = tuple[float, np.uint64]
@@ -24,7 +24,7 @@ def sign_of(residue: np.uint64) -> int:
 
 
 @kernel
-def weigh(table: Table, entries: Entries) -> Weight:
+def weigh(table: SortedTable, entries: Entries) -> Weight:
     """The weight of some rows."""
     if table.unit:
         return float(len(entries)), np.uint64(len(entries))
@@ -36,7 +36,7 @@ def weigh(table: Table, entries: Entries) -> Weight:
 
 
 @kernel
-def compare_weights(table: Table, n_rows: int, first: Weight, second: Weight) -> int:
+def compare_weights(table: SortedTable, n_rows: int, first: Weight, second: Weight) -> int:
     """The sign of one weight less another, each of at most `n_rows` rows; or `UNKNOWN`."""
     (a, a_residue), (b, b_residue) = first, second
     error = sum_error(table, n_rows, a + b)
@@ -48,7 +48,7 @@ def compare_weights(table: Table, n_rows: int, first: Weight, second: Weight) ->
 
 
 @kernel
-def rows_needed(table: Table, entries: Entries, backwards: bool, limit: float) -> int:
+def rows_needed(table: SortedTable, entries: Entries, backwards: bool, limit: float) -> int:
     """The fewest rows from one end, at least 1, that weigh `limit`; or `UNKNOWN`.
 
     If all the rows fall short, it is one more than their number.
@@ -70,7 +70,7 @@ def rows_needed(table: Table, entries: Entries, backwards: bool, limit: float) -
 
 
 @kernel
-def admissible(table: Table, entries: Entries, minimum: float) -> tuple[int, int]:
+def admissible(table: SortedTable, entries: Entries, minimum: float) -> tuple[int, int]:
     """The range of cuts that leave `minimum` on each side. Its start may be `UNKNOWN`."""
     left = rows_needed(table, entries, False, minimum)
     right = rows_needed(table, entries, True, minimum)

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from dtprob.exact import Bits, Quotient, Rational, rational_text
+from dtprob.exact import Bits, Exact, Quotient, Rational, rational_text
 from dtprob.probability import Distribution
-from dtprob.spec.rules import Exact
 from dtprob.tree.cells import brief
 from dtprob.tree.features import quoted
 

@@ -1,38 +1,34 @@
 """Why ID3 splits a node, or does not."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 
-from dtprob.exact import Bits
 from dtprob.formats.steps.document import Block, Paragraph, Table
 from dtprob.formats.steps.figures import MAX_LISTED, amount, decimal, equation, listed, share
-from dtprob.formats.steps.nodes import Division, choice, impurity, remark, split_name
+from dtprob.formats.steps.nodes import (
+    Division,
+    choice,
+    criterion_of,
+    figure_names,
+    remark,
+    split_name,
+)
 from dtprob.model import Tree
+from dtprob.spec import id3
 from dtprob.spec.candidate import Candidate, greatest
-from dtprob.spec.id3 import choose_id3, id3_candidates
+from dtprob.spec.rows import Rows
 from dtprob.spec.rules import ID3Rules
-from dtprob.spec.sample import Sample
+from dtprob.spec.tabulation import tabulate_all
 from dtprob.tree.features import quoted
 
-SCORES = {"entropy": "gain", "gain_ratio": "gain ratio"}
 
-
-def gain_working(division: Division, gain: Bits | Fraction) -> list[str]:
-    """From a split's counts to its gain. K is the rows of D whose value is known."""
-    if not division.shared:
-        return [division.working(), equation("gain", gain, "H(D) - H(D|A)")]
-    known = division.known
-    part = share(known.total, known.total + division.shared)
-    return [
-        impurity(division.tree, known, "K"),
-        division.working("K"),
-        equation("gain", gain, f"{part}*(H(K) - H(K|A))"),
-    ]
+def score_name(tree: Tree) -> str:
+    """What the features compete by."""
+    return "gain ratio" if criterion_of(tree).is_ratio else "gain"
 
 
 def ratio_working(division: Division, candidate: Candidate, gain: str = "gain") -> list[str]:
     """From a split's gain to its gain ratio, if that is the criterion."""
-    if division.tree.criterion != "gain_ratio":
+    if not criterion_of(division.tree).is_ratio:
         return []
     assert candidate.split_information is not None
     sizes = [d.total for d in division.branches] + [division.shared] * bool(division.shared)
@@ -46,40 +42,41 @@ def ratio_working(division: Division, candidate: Candidate, gain: str = "gain") 
 
 def score_header(tree: Tree) -> list[str]:
     """The header over `score_row`."""
-    return ["A", "H(D|A)", "gain", *["IV", "ratio"] * (tree.criterion == "gain_ratio"), ""]
+    return ["A", *figure_names(tree), "gain", *["IV", "ratio"] * criterion_of(tree).is_ratio, ""]
 
 
 def score_row(division: Division, candidate: Candidate, word: str) -> list[str]:
     """A split's scores as decimals."""
-    scores = [division.impurity, candidate.gain]
-    if division.tree.criterion == "gain_ratio":
+    scores = [*division.figures, candidate.gain]
+    if criterion_of(division.tree).is_ratio:
+        assert candidate.split_information is not None
         scores += [candidate.split_information, candidate.score("gain_ratio")]
     return [split_name(division.tree, candidate.split), *map(decimal, scores), word]
 
 
-def constant_features(sample: Sample, varied: set[str]) -> Iterator[Paragraph]:
+def constant_features(rows: Rows, varied: set[str]) -> Iterator[Paragraph]:
     """A note on the features that cannot divide the node."""
-    if names := [quoted(name) for name in sample.data.names if name not in varied]:
+    if names := [quoted(name) for name in rows.table.columns if name not in varied]:
         yield Paragraph(f"No candidate, for lack of two values here: {listed(names)}.")
 
 
-def explain_id3(tree: Tree, rules: ID3Rules, sample: Sample) -> Iterator[Block | str]:
+def explain_id3(tree: Tree, rules: ID3Rules, rows: Rows) -> Iterator[Block | str]:
     """The working at an impure node, and last the sentence that decides it."""
-    candidates = id3_candidates(sample)
+    candidates = id3.candidates(tabulate_all(rows, criterion_of(tree)))
     if not candidates:
         yield "Leaf: no feature has two values here."
         return
     best = greatest(candidates, rules.criterion)
-    splits, chosen = [c.split for c in best], choose_id3(sample, rules) is not None
-    rows = [score_header(tree)]
+    splits, chosen = [c.split for c in best], best[0].score(rules.criterion) >= rules.min_gain
+    lines = [score_header(tree)]
     for candidate in candidates:
-        division = Division.of(tree, sample, candidate.split)
-        working = gain_working(division, candidate.gain) + ratio_working(division, candidate)
+        division = Division.of(tree, rows, candidate.split)
+        working = division.gain_working(candidate.gain) + ratio_working(division, candidate)
         yield Paragraph(division.counts(), working, item=True)
-        rows.append(score_row(division, candidate, remark(candidate.split, splits, chosen)))
-    yield Table(rows)
-    yield from constant_features(sample, {c.feature for c in candidates})
-    score = SCORES[rules.criterion]
+        lines.append(score_row(division, candidate, remark(candidate.split, splits, chosen)))
+    yield Table(lines)
+    yield from constant_features(rows, {c.feature for c in candidates})
+    score = score_name(tree)
     if chosen:
         yield choice(tree, splits, score)
     else:

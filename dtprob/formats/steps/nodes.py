@@ -2,31 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from fractions import Fraction
 
+import numpy as np
 from attrs import frozen
 
-from dtprob.exact import Bits
+from dtprob.exact import Bits, Exact, Loss
 from dtprob.formats.steps.document import Paragraph
 from dtprob.formats.steps.figures import MAX_LISTED, equation, fraction, listed, share, summary
 from dtprob.model import Tree
 from dtprob.probability import Distribution, information
-from dtprob.spec.criteria import Counts, Loss
-from dtprob.spec.sample import Sample
+from dtprob.spec.criteria import Criterion, as_criterion
+from dtprob.spec.rows import Rows
 from dtprob.tree import Branch, Categories, Condition, Node, Split
 from dtprob.tree.cells import branch_conditions, brief, conjunction, narrowed
 from dtprob.tree.features import quoted
 
-IMPURITIES: dict[str, tuple[str, Callable[[Distribution], Loss]]] = {
-    "entropy": ("H", information.entropy),
-    "gain_ratio": ("H", information.entropy),
-    "gini": ("Gini", information.gini),
-    "error": ("error", information.error),
-    "squared_error": ("MSE", information.squared_error),
-    "absolute_error": ("MAE", information.absolute_error),
+_SYMBOLS: dict[object, str] = {
+    "entropy": "H",
+    "gain_ratio": "H",
+    "gini": "Gini",
+    "error": "error",
+    "squared_error": "MSE",
+    "absolute_error": "MAE",
 }
-"""For each criterion, the symbol and measure of its impurity."""
+
+
+def criterion_of(tree: Tree) -> Criterion:
+    """The criterion that grew the tree."""
+    return as_criterion(tree.algorithm.criterion)
+
+
+def symbol_of(tree: Tree) -> str:
+    """The letter of the tree's impurity in equations, which never hold a user's text."""
+    return _SYMBOLS.get(tree.algorithm.criterion, "I")
 
 
 @frozen
@@ -46,10 +56,10 @@ class Place:
 
 
 def visits(
-    tree: Tree, root: Node, sample: Sample, stop_at: Container[int] = ()
-) -> Iterator[tuple[Node, Place, Sample]]:
+    tree: Tree, root: Node, rows: Rows, stop_at: Container[int] = ()
+) -> Iterator[tuple[Node, Place, Rows]]:
     """Each node with its place and its rows, but none below a node whose id is in `stop_at`."""
-    stack = [(root, Place({}), sample)]
+    stack = [(root, Place({}), rows)]
     while stack:
         node, place, rows = visit = stack.pop()
         yield visit
@@ -78,7 +88,7 @@ def prediction(tree: Tree, d: Distribution) -> str:
 
 def impurity(tree: Tree, d: Distribution, name: str = "D") -> str:
     """The equation for the impurity of some rows."""
-    symbol, measure = IMPURITIES[tree.criterion]
+    symbol, measure = symbol_of(tree), criterion_of(tree).impurity
     shares = [share(w, d.total) for w in d.weights] if 1 < len(d) <= MAX_LISTED else []
     working = ""
     if shares and symbol == "H":
@@ -92,7 +102,9 @@ def opening(tree: Tree, d: Distribution) -> Paragraph:
     """A node's counts and, unless it is pure, its impurity."""
     counts = summary(d, tree.statistic)
     text = f"D has n = {brief(d.total)} ({counts})." if tree.is_classifier else f"D has {counts}."
-    return Paragraph(text, [impurity(tree, d)] if len(d) > 1 else [])
+    return Paragraph(
+        text, [impurity(tree, d)] if len(d) > 1 and not criterion_of(tree).score else []
+    )
 
 
 @frozen
@@ -105,20 +117,12 @@ class Division:
     shared: Fraction
 
     @staticmethod
-    def of(tree: Tree, sample: Sample, split: Split) -> Division:
+    def of(tree: Tree, rows: Rows, split: Split) -> Division:
         """Count the rows of each branch."""
-        tables: list[Counts] = [{} for _ in range(split.n_branches)]
-        shared = 0
-        known_only = tree.algorithm.name in ("id3", "c45")
-        keys = sample.data.column(split.feature).keys[sample.rows].tolist()
-        rows = zip(keys, sample.routes(split), sample.targets, sample.weights, strict=True)
-        for key, route, y, w in rows:
-            if known_only and key != key:
-                shared += w
-            else:
-                tables[route][y] = tables[route].get(y, 0) + w
-        branches = [sample.distribution(table) for table in tables]
-        return Division(tree, split, branches, Fraction(shared, sample.scale))
+        lacking = np.isnan(rows.table.columns[split.feature].keys[rows.index])
+        known = rows.take(~lacking) if tree.algorithm.name in ("id3", "c45") else rows
+        branches = [part.distribution() for part in known.partition(split)]
+        return Division(tree, split, branches, rows.weight - known.weight)
 
     @property
     def known(self) -> Distribution:
@@ -128,9 +132,26 @@ class Division:
     @property
     def impurity(self) -> Loss:
         """The branches' impurities, averaged by weight."""
-        measure, total = IMPURITIES[self.tree.criterion][1], sum(d.total for d in self.branches)
-        parts: list[Loss] = [measure(d) * Fraction(d.total, total) for d in self.branches]
-        return Bits.sum(parts) if isinstance(parts[0], Bits) else sum(parts)
+        return information.conditional_entropy(self.branches, criterion_of(self.tree).impurity)
+
+    @property
+    def figures(self) -> list[Exact]:
+        """What a table shows before the gain, under `figure_names`."""
+        return [] if criterion_of(self.tree).score else [self.impurity]
+
+    def gain_working(self, gain: Exact) -> list[str]:
+        """From the counts to the gain. K is the rows of D whose value is known."""
+        symbol, known = symbol_of(self.tree), self.known
+        part = share(known.total, known.total + self.shared)
+        if criterion_of(self.tree).score:
+            return [equation("gain", gain, f"{part}*score(K)" if self.shared else "score(D)")]
+        if not self.shared:
+            return [self.working(), equation("gain", gain, f"{symbol}(D) - {symbol}(D|A)")]
+        return [
+            impurity(self.tree, known, "K"),
+            self.working("K"),
+            equation("gain", gain, f"{part}*({symbol}(K) - {symbol}(K|A))"),
+        ]
 
     def counts(self) -> str:
         """Each branch's test and counts."""
@@ -144,7 +165,7 @@ class Division:
 
     def working(self, rows: str = "D") -> str:
         """The equation for the impurity after the split."""
-        symbol, measure = IMPURITIES[self.tree.criterion]
+        symbol, measure = symbol_of(self.tree), criterion_of(self.tree).impurity
         total = sum(d.total for d in self.branches)
 
         def term(d: Distribution) -> str:
@@ -152,11 +173,17 @@ class Division:
                 return (
                     f"H({', '.join(share(w, d.total) for w in d.weights)})" if len(d) > 1 else "0"
                 )
-            return fraction(measure(d))
+            own = measure(d)
+            return f"({own})" if isinstance(own, Bits) else fraction(own)
 
         few = self.branches if len(self.branches) <= MAX_LISTED else []
         working = " + ".join(f"{share(d.total, total)}*{term(d)}" for d in few)
         return equation(f"{symbol}({rows}|A)", self.impurity, working)
+
+
+def figure_names(tree: Tree) -> list[str]:
+    """The headers over `Division.figures`."""
+    return [] if criterion_of(tree).score else [f"{symbol_of(tree)}(D|A)"]
 
 
 def choice(tree: Tree, best: Sequence[Split], score: str) -> str:

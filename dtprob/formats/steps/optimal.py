@@ -10,13 +10,13 @@ from dtprob.formats.steps.nodes import Division, split_name
 from dtprob.formats.text import counted
 from dtprob.learn.pruning import cost
 from dtprob.model import Tree
+from dtprob.spec.rows import Rows
 from dtprob.spec.rules import OptimalRules
-from dtprob.spec.sample import Sample
 from dtprob.tree import Leaf, Node
 
 
 def explain_optimal(
-    tree: Tree, rules: OptimalRules, node: Node, sample: Sample
+    tree: Tree, rules: OptimalRules, node: Node, rows: Rows
 ) -> Iterator[Block | str]:
     """The costs at an impure node, and last the sentence that decides it."""
     if isinstance(node, Leaf):
@@ -32,7 +32,7 @@ def explain_optimal(
         )
 
     costs = [cost_of(Leaf(node.distribution)), cost_of(node)]
-    yield Paragraph(Division.of(tree, sample, node.split).counts(), costs, item=True)
+    yield Paragraph(Division.of(tree, rows, node.split).counts(), costs, item=True)
     leaves = counted(evolve(tree, root=node).n_leaves, "leaf", "leaves")
     yield (
         f"Split on {split_name(tree, node.split)}. It starts a subtree of {leaves}, and none "

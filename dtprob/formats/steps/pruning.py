@@ -9,12 +9,12 @@ from dtprob.formats.steps.document import Block, Heading, Paragraph
 from dtprob.formats.steps.figures import amount, equation
 from dtprob.formats.steps.nodes import Place, prediction, split_name
 from dtprob.formats.text import counted
-from dtprob.learn.c45_pruning import Decision, leaf_tallies, prune_by_error
-from dtprob.learn.error_bound import estimated_errors, tally
 from dtprob.learn.pruning import weakest_links
 from dtprob.model import Tree
+from dtprob.spec.c45_pruning import Decision, leaf_tallies, prune_by_error
+from dtprob.spec.error_bound import estimated_errors, tally
+from dtprob.spec.rows import Rows
 from dtprob.spec.rules import C45Rules, Pruned
-from dtprob.spec.sample import Sample
 from dtprob.tree import Branch, Leaf, Node
 from dtprob.tree.cells import brief
 
@@ -60,9 +60,7 @@ def collapsing(tree: Tree, rules: C45Rules, cuts: list[Cut]) -> Iterator[Block]:
         )
 
 
-def error_based(
-    tree: Tree, rules: C45Rules, root: Node, sample: Sample
-) -> tuple[list[Block], Node]:
+def error_based(tree: Tree, rules: C45Rules, root: Node, rows: Rows) -> tuple[list[Block], Node]:
     """C4.5's pruning, decision by decision, and the root that it leaves."""
     confidence = Fraction(rules.confidence)
     blocks: list[Block] = [
@@ -94,7 +92,7 @@ def error_based(
         start = _subtree(tree, decision.subtree, place)
         blocks.append(Paragraph(f"{start} {verdict}", figures, item=True))
 
-    return blocks, prune_by_error(root, sample, rules, tell)[0]
+    return blocks, prune_by_error(root, rows, rules, tell)[0]
 
 
 def _method(record: Pruned) -> str:

@@ -12,27 +12,34 @@ from dtprob.formats.steps.c45 import explain_c45
 from dtprob.formats.steps.cart import explain_cart
 from dtprob.formats.steps.document import Block, Heading, Listing, Paragraph
 from dtprob.formats.steps.figures import amount
-from dtprob.formats.steps.id3 import SCORES, explain_id3
-from dtprob.formats.steps.nodes import Division, opening, prediction, visits
+from dtprob.formats.steps.id3 import explain_id3, score_name
+from dtprob.formats.steps.nodes import (
+    Division,
+    criterion_of,
+    opening,
+    prediction,
+    symbol_of,
+    visits,
+)
 from dtprob.formats.steps.optimal import explain_optimal
 from dtprob.formats.steps.pruning import Cut, collapsing, cuts_between, error_based, later_pruning
 from dtprob.formats.text import to_text
-from dtprob.learn.c45_pruning import collapse
-from dtprob.learn.engines import fit
+from dtprob.learn.fit import fit
 from dtprob.learn.optimal import optimal
 from dtprob.learn.pruning import prune
 from dtprob.model import Tree
-from dtprob.model.tree import Approximation
-from dtprob.spec.c45 import C45Search
+from dtprob.spec.c45 import C45
+from dtprob.spec.c45_pruning import collapse
+from dtprob.spec.learner import Approximation
+from dtprob.spec.rows import Rows
 from dtprob.spec.rules import C45Rules, CARTRules, ID3Rules, OptimalRules
-from dtprob.spec.sample import Sample
 from dtprob.tree import Branch, Feature, Leaf, Node
 from dtprob.tree.features import quoted
 
-_Explain: TypeAlias = Callable[[Node, Sample], Iterator[Block | str]]
+_Explain: TypeAlias = Callable[[Node, Rows], Iterator[Block | str]]
 
 _NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "optimal": "exhaustive search"}
-_SYMBOLS = {
+_SYMBOLS: dict[object, str] = {
     "entropy": "H is entropy, in bits.",
     "gain_ratio": "H is entropy, in bits, and IV is the split information.",
     "gini": "Gini is the Gini impurity.",
@@ -78,25 +85,31 @@ def _later_cuts(tree: Tree, learned: Node) -> list[Cut]:
     return cuts
 
 
-def _explainer(tree: Tree, data: Dataset) -> _Explain:
+def _explainer(tree: Tree, rows: Rows) -> _Explain:
     rules = tree.algorithm
     if isinstance(rules, ID3Rules):
-        return lambda _, sample: explain_id3(tree, rules, sample)
+        return lambda _, rows: explain_id3(tree, rules, rows)
     if isinstance(rules, CARTRules):
-        return lambda _, sample: explain_cart(tree, rules, sample)
+        return lambda _, rows: explain_cart(tree, rules, rows)
     if isinstance(rules, OptimalRules):
-        return lambda node, sample: explain_optimal(tree, rules, node, sample)
-    search = C45Search.of(data, rules)
-    return lambda _, sample: explain_c45(tree, search, sample)
+        return lambda node, rows: explain_optimal(tree, rules, node, rows)
+    search = C45.of(rows.table, rules)
+    return lambda _, rows: explain_c45(tree, search, rows)
 
 
 def _notation(tree: Tree) -> Iterator[Paragraph]:
     rules = tree.algorithm
-    notes = ["D is the rows at a node, n their weight, and A a split.", _SYMBOLS[tree.criterion]]
+    name, criterion = quoted(tree.criterion), criterion_of(tree)
+    own = f"The score is {name}." if criterion.score else f"I is the impurity {name}."
+    notes = ["D is the rows at a node, n their weight, and A a split."]
+    notes.append(_SYMBOLS.get(rules.criterion, own))
     if rules.name in ("id3", "c45") and any(feature.has_missing for feature in tree.features):
-        notes.append("K is the rows of D that have a value for A; a table's H(D|A) is on those.")
+        on_those = f"; a table's {symbol_of(tree)}(D|A) is on those" * (not criterion.score)
+        notes.append(f"K is the rows of D that have a value for A{on_those}.")
     yield Paragraph(" ".join(notes))
     yield Paragraph("Every comparison is exact. Decimals are only for reading.")
+    if Approximation.INEXACT_CRITERION in tree.approximations:
+        yield Paragraph("The criterion returned floats, each taken as its shortest decimal.")
     if Approximation.ROUNDED_SHARES in tree.approximations:
         yield Paragraph("Deep in the tree, shares of missing values were rounded, to 128 bits.")
     if isinstance(rules, OptimalRules):
@@ -111,10 +124,10 @@ def _notation(tree: Tree) -> Iterator[Paragraph]:
             yield Paragraph("A threshold is the table's largest value not above the midpoint.")
 
 
-def _growth(tree: Tree, root: Node, sample: Sample, pruned: Container[int]) -> Iterator[Block]:
-    explain, max_depth = _explainer(tree, sample.data), tree.algorithm.max_depth
-    for number, (node, place, rows) in enumerate(visits(tree, root, sample, pruned), 1):
-        d = rows.leaf().distribution
+def _growth(tree: Tree, root: Node, whole: Rows, pruned: Container[int]) -> Iterator[Block]:
+    explain, max_depth = _explainer(tree, whole), tree.algorithm.max_depth
+    for number, (node, place, rows) in enumerate(visits(tree, root, whole, pruned), 1):
+        d = rows.distribution()
         yield Heading(f"Node {number}: {place}", 3)
         yield opening(tree, d)
         if rows.is_pure:
@@ -143,24 +156,24 @@ def _growth(tree: Tree, root: Node, sample: Sample, pruned: Container[int]) -> I
 def solution(tree: Tree, data: Dataset) -> Iterator[Block]:
     """The blocks of the solution, on a table with no row of weight 0."""
     _check_table(tree, data)
-    rules, sample = tree.algorithm, Sample.of(data, numeric=not tree.is_classifier)
+    rules, whole = tree.algorithm, Rows.of(data, numeric=not tree.is_classifier)
     learned = grown = _grown(data, tree)
     simplifying: list[Block] = []
     if isinstance(rules, C45Rules) and rules.collapse and isinstance(grown, Branch):
         learned = collapse(grown, rules.collapse_slack)
         simplifying += collapsing(tree, rules, cuts_between(tree, grown, learned) or [])
     if isinstance(rules, C45Rules) and rules.prune and isinstance(learned, Branch):
-        blocks, learned = error_based(tree, rules, learned, sample)
+        blocks, learned = error_based(tree, rules, learned, whole)
         simplifying += blocks
     cuts = _later_cuts(tree, learned)
 
     criterion = tree.criterion.replace("_", " ").replace("gini", "Gini")
-    if rules.name in ("id3", "c45"):
-        criterion = SCORES[tree.criterion]
+    if rules.name in ("id3", "c45") and isinstance(rules.criterion, str):
+        criterion = score_name(tree)
     yield Heading(f"Predicting {quoted(tree.target)} by {_NAMES[rules.name]} ({criterion})", 1)
     yield from _notation(tree)
     yield Heading("Growing", 2)
-    yield from _growth(tree, grown, sample, {id(node) for node, _ in cuts})
+    yield from _growth(tree, grown, whole, {id(node) for node, _ in cuts})
     yield from simplifying
     if tree.pruning:
         yield from later_pruning(tree, learned, cuts)

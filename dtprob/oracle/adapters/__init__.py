@@ -10,9 +10,9 @@ from dtprob.data import Dataset
 from dtprob.errors import DataError
 from dtprob.formats.json import from_json
 from dtprob.model import Tree
+from dtprob.oracle.adapters.neutral import from_neutral, parse
 from dtprob.oracle.adapters.own import from_tree
 from dtprob.oracle.fitted import Fitted
-from dtprob.oracle.neutral import from_neutral, parse
 
 
 def adapt(model: Any, data: Dataset) -> list[Fitted]:

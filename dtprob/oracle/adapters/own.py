@@ -8,8 +8,8 @@ from dtprob.data import Dataset, Kind
 from dtprob.errors import DataError
 from dtprob.exact import Quotient
 from dtprob.model import Tree
-from dtprob.oracle.fitted import SHARE, Claim, Fitted, Options, Question
-from dtprob.oracle.profiles import CART, PROFILES, Profile
+from dtprob.oracle.fitted import SHARE, Claim, Fitted, Question
+from dtprob.oracle.profiles import CART, PROFILES, Options, Profile
 from dtprob.spec.rules import C45Rules, OptimalRules
 from dtprob.tree import Branch, Categories, Node
 

@@ -18,9 +18,9 @@ from attrs import evolve
 
 from dtprob.data import Column, Dataset, Kind
 from dtprob.errors import DataError, DtprobError, unknown
+from dtprob.oracle.adapters.neutral import from_neutral
+from dtprob.oracle.check.table import doubles
 from dtprob.oracle.fitted import Claim, Fitted, Question
-from dtprob.oracle.neutral import from_neutral
-from dtprob.oracle.table import doubles
 
 RPART_EXPORTER = Path(__file__).with_name("rpart.R")
 WEKA_EXPORTER = Path(__file__).with_name("WekaExport.java")

@@ -17,9 +17,10 @@ from dtprob.oracle.adapters.sklearn_outputs import (
     forest_predictions,
     tree_probabilities,
 )
+from dtprob.oracle.check.table import LibraryTable, doubles, read
 from dtprob.oracle.fitted import Claim, Discrepancy, Fitted, Question, preorder
 from dtprob.oracle.profiles import SKLEARN
-from dtprob.oracle.table import Table, WrongDataError, doubles, read
+from dtprob.oracle.verdicts import WrongDataError
 
 _CRITERIA = {
     "gini": "gini",
@@ -52,8 +53,8 @@ def from_sklearn(model: Any, data: Dataset) -> list[Fitted]:
         features=model.n_features_in_ if names is None else tuple(names),
         classes=classes,
     )
-    table = read(data, shell, SKLEARN, "gini")
-    X = np.array([column.keys for column in table.seen], np.float32).T
+    table = read(data, shell, SKLEARN, numeric=False)
+    X = np.array([column.keys for column in table.cast.values()], np.float32).T
     members = [_bound(member, model) for member in model.estimators_] if forest else [model]
     weights, y = _weights(model, forest, data, table)
     each = [weights] * len(members)
@@ -165,7 +166,7 @@ def _predictions(tree: Any, X: Any, classes: tuple[Any, ...] | None) -> list[Any
     return [str(y) if isinstance(y, float) and not math.isfinite(y) else y for y in predicted]
 
 
-def _weights(model: Any, forest: bool, data: Dataset, table: Table) -> tuple[Any, Any]:
+def _weights(model: Any, forest: bool, data: Dataset, table: LibraryTable) -> tuple[Any, Any]:
     """The rows' weights with any class weights, and the classes where those need them.
 
     The weights are None where the table's own will do.

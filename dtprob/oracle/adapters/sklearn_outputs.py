@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dtprob.oracle.fitted import Discrepancy
-from dtprob.oracle.rulings import FaultKind
+from dtprob.oracle.verdicts import FaultKind
 
 _CHANCE_ERROR = 1e-6  # weights may have been given, and so multiplied, in float32
 

@@ -1,0 +1,132 @@
+"""The one rule for when to use compiled code: count the work. It never changes a result.
+
+A step is about a microsecond of the plain path. This module does not import Numba until it is due.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache, partial
+
+from dtprob.data import Dataset, Kind
+from dtprob.errors import unknown
+from dtprob.spec.candidate import Candidate
+from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
+from dtprob.spec.criteria import as_criterion
+from dtprob.spec.growth import best
+from dtprob.spec.learner import Learned, Progress, learn
+from dtprob.spec.rows import Rows
+from dtprob.spec.rules import CARTRules, GreedyRules, ID3Rules
+
+ENGINES = ("auto", "plain", "compiled")
+
+KERNEL_CRITERIA = ("gini", "entropy", "squared_error", "absolute_error")
+"""The impurities that the kernels know. Any other criterion runs on the plain path."""
+
+STEPS_TO_LOAD = 500_000
+"""As much work as it takes to load Numba and kernels that are already compiled."""
+
+STEPS_TO_COMPILE = 3_000_000
+"""A fit of more work is worth compiling for, once."""
+
+
+def check_engine(engine: str) -> None:
+    """Refuse a name that is not among the `ENGINES`."""
+    if engine not in ENGINES:
+        raise unknown("engine", engine, ENGINES)
+
+
+def suits_prediction(n_rows: int, n_columns: int, depth: Callable[[], int]) -> bool:
+    """Whether reading the cells or passing the tests, one by one, is more work than loading."""
+    most = STEPS_TO_LOAD // 2
+    return n_rows * n_columns > most or (n_rows >= 200 and n_rows * depth() > most)
+
+
+def suits_audit(engine: str, n_cells: int) -> bool:
+    """Whether to screen thresholds in doubles, given the cells summed over a tree's nodes."""
+    return engine == "compiled" or (engine == "auto" and 10 * n_cells >= STEPS_TO_COMPILE)
+
+
+class _OverBudget(Exception):
+    pass
+
+
+def learn_by(engine: str, data: Dataset, rules: GreedyRules, progress: Progress | None) -> Learned:
+    """What `spec.learner.learn` gives on a table with no row of weight 0."""
+    check_engine(engine)
+    criterion = as_criterion(rules.criterion)
+    if engine == "plain" or rules.criterion not in (*KERNEL_CRITERIA, "gain_ratio"):
+        return learn(Rows.of(data, criterion.is_numeric), rules, progress)
+    if engine == "auto":
+        progress = progress and _never_back(progress)
+        with suppress(_OverBudget):
+            return _within_budget(data, rules, progress)
+    from dtprob.engine.growth.fit import learn_compiled
+
+    return learn_compiled(data, rules, progress)
+
+
+def _within_budget(data: Dataset, rules: GreedyRules, progress: Progress | None) -> Learned:
+    """The plain path, unless a balanced tree would be too much work, or the real one turns out so.
+
+    The count goes on because size says too little: 5,000 rows can make a tree of depth 5,000.
+    """
+    is_compiled, spent = cache(partial(_is_compiled, rules.name)), 0.0
+
+    def spend(steps: float) -> None:
+        nonlocal spent
+        spent += steps
+        if spent > STEPS_TO_COMPILE or (spent > STEPS_TO_LOAD and is_compiled()):
+            raise _OverBudget
+
+    levels = max(1, (len(data) // 16).bit_length())
+    for depth in range(levels if rules.max_depth is None else min(levels, rules.max_depth)):
+        for steps in _search_steps(data, rules, len(data) >> depth, depth):
+            spend(steps * 2**depth)
+    spent = 0
+
+    def counted(rows: Rows, rules: GreedyRules, depth: int) -> Iterable[Candidate]:
+        if not (rows.is_pure or depth == rules.max_depth):
+            spend(sum(_search_steps(data, rules, len(rows), depth)))
+        return best(rows, rules, depth)
+
+    return learn(Rows.of(data, as_criterion(rules.criterion).is_numeric), rules, progress, counted)
+
+
+def _search_steps(data: Dataset, rules: GreedyRules, n_rows: int, depth: int) -> Iterator[float]:
+    """Parts of the work at a node of this size, the quickest to reckon first."""
+    yield (10 + n_rows / 4) * len(data.features)
+    if rules.name == "c45":  # pruning may refill the node for each node above it
+        yield (30 + n_rows / 4) * depth
+    numeric, n_labels = as_criterion(rules.criterion).is_numeric, len(data.target.distinct)
+    n_labels = min(n_labels, n_rows)
+    for column in data.features:
+        n_values = min(len(column.distinct), n_rows)
+        sweep = n_values * (5 + n_labels / 4 * (not numeric and rules.criterion != "gini"))
+        if column.kind is not Kind.CATEGORICAL and not isinstance(rules, ID3Rules):
+            yield sweep
+        elif (
+            not isinstance(rules, CARTRules) or n_labels == 2 or rules.criterion == "squared_error"
+        ):
+            yield 2 * sweep
+        elif n_values <= MAX_EXHAUSTIVE_CATEGORIES:
+            yield (5 + min(n_rows, n_values * n_labels) / 10) * 2**n_values
+        else:
+            yield 2 * sweep * (1 if numeric else n_labels)
+
+
+def _is_compiled(algorithm: str) -> bool:
+    from dtprob.engine.growth.growth import GROWERS
+    from dtprob.engine.jit import is_cached
+
+    return is_cached(GROWERS[algorithm])
+
+
+def _never_back(progress: Progress) -> Progress:
+    """The compiled path starts afresh when it takes over, but a progress bar should not."""
+    most = 0.0
+
+    def report(done: float) -> None:
+        nonlocal most
+        progress(most := max(most, done))
+
+    return report

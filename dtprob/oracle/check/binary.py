@@ -1,0 +1,216 @@
+"""Judging the splits and stops of CART and its dialects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache, partial
+from operator import attrgetter
+
+import numpy as np
+from toolz import concat
+
+from dtprob.data import Column
+from dtprob.exact import Exact, Loss
+from dtprob.oracle.check.binary_view import binary_view, takes_shortcuts, untried_gain
+from dtprob.oracle.check.judge import Judge
+from dtprob.oracle.check.questions import as_question, as_questions, scored_parts
+from dtprob.oracle.check.rulings import (
+    OPTIMAL,
+    ROUNDED,
+    Fact,
+    Ruling,
+    fault,
+    gap,
+    unsupported,
+    worse,
+)
+from dtprob.oracle.check.screen import Screen
+from dtprob.oracle.fitted import SHARE, Question
+from dtprob.oracle.verdicts import FaultKind, Verdict
+from dtprob.spec import cart
+from dtprob.spec.candidate import Candidate
+from dtprob.spec.conventions import MAX_CATEGORIES
+from dtprob.spec.cuts import loss_unit, split_loss, unsplit_loss
+from dtprob.spec.rows import Rows
+from dtprob.spec.shortcuts import pooled
+from dtprob.spec.tabulation import Tabulation, tabulate
+from dtprob.spec.view import View, least
+
+_gain = attrgetter("gain")
+
+
+def _best_open(candidates: Iterable[Candidate]) -> Candidate | None:
+    return max((c for c in candidates if not c.barred_by), key=_gain, default=None)
+
+
+class BinaryJudge(Judge):
+    """It sets a node against the specification's best splits, as the library could see them."""
+
+    screen: Screen | None = None
+    """If set, it spares the search most thresholds. No ruling depends on it."""
+
+    @cached_property
+    def view(self) -> View:
+        """The library's precision and limits."""
+        return binary_view(self.table, self.side_minimum)
+
+    @cached_property
+    def draws(self) -> int | None:
+        """How many features a node draws, or None if it has them all."""
+        n = self.options.max_features
+        return n if n is not None and n < len(self.table.columns) else None
+
+    def _tabulate(self, rows: Rows, column: Column) -> Tabulation:
+        seen = tabulate(rows, self.criterion, column)
+        return seen if self.profile.missing == "both_sides" else seen.without_missing()
+
+    def _features(self, rows: Rows, tested: Column | None) -> list[Tabulation]:
+        """Those that compete. Where they are drawn at random, only the `tested` one is known to."""
+        columns = [tested] if tested and self.draws else self.table.columns.values()
+        screened = self.screen.tabulations(rows, tested) if self.screen else {}
+        found = (
+            screened[c.name] if c.name in screened else self._tabulate(rows, c) for c in columns
+        )
+        return [seen for seen in found if seen]
+
+    def _best(self, rows: Rows, features: Iterable[Tabulation]) -> list[Candidate]:
+        return list(cart.greatest_gains(rows, features, self.criterion, view=self.view))
+
+    def _margin(self, rows: Rows) -> Loss:
+        """The most gain that rounding can explain."""
+        return self.profile.tolerance and self.impurity(rows) * self.profile.tolerance
+
+    def gain(self, rows: Rows, parts: Sequence[Rows]) -> Exact:
+        """The gain of dividing a node into `parts`. Rows that are in neither gain nothing."""
+        branches = [part.counts for part in parts]
+        before = unsplit_loss(rows, self.criterion, pooled(branches))
+        after = split_loss(rows, self.criterion, branches)
+        return (-after + before) * loss_unit(rows, self.criterion)
+
+    def _fact(self, rows: Rows, candidate: Candidate) -> Fact:
+        return Fact("gain", as_question(self.table, rows, candidate.split), candidate.gain)
+
+    def _split(self, rows: Rows, question: Question, parts: Sequence[Rows]) -> Ruling:
+        if len(parts) != 2 or question.missing == SHARE:
+            return unsupported(Fact("only_binary", self.profile.name))
+        if self.profile.missing != "both_sides":
+            parts = scored_parts(self.table, rows, question)
+            if not all(map(len, parts)):
+                facts = Fact("one_sided", question), Fact("values_on_each_side")
+                return fault(FaultKind.EMPTY_BRANCH, *facts)
+        for part in parts:
+            if self.side_minimum.bars(len(part), part.total) not in (None, ROUNDED):
+                found = Fact("with_small_side", question, (len(part), part.weight))
+                return fault(FaultKind.LIMIT_EXCEEDED, found, Fact("min_leaf"))
+        ruling = self.screen.ruling(rows) if self.screen else None
+        if ruling and not self.options.min_gain:
+            return ruling
+        gain = self.gain(rows, parts)
+        ruling = ruling or self._against_best(rows, question, gain)
+        return worse(ruling, self._against_min_gain(rows, question, gain))
+
+    def _against_best(self, rows: Rows, question: Question, gain: Exact) -> Ruling:
+        features = self._features(rows, self.table.column(question.feature))
+        best, own = self._best(rows, features), Fact("gain", question, gain)
+        if better := [candidate for candidate in best if candidate.gain > gain]:
+            near, rival, excuse = gain + self._margin(rows), _best_open(better), None
+            if rival is None or rival.gain <= near:
+                rival = max(better, key=_gain)
+                excuse = rival.barred_by if rival.gain > near else ROUNDED
+            facts = own, self._fact(rows, rival)
+            return fault(FaultKind.SUBOPTIMAL_SPLIT, *facts, gap(rival.gain, gain), excuse)
+        if (most := untried_gain(features, self.view, best)) is not None and most > gain:
+            return self._untried(FaultKind.SUBOPTIMAL_SPLIT, own)
+        ties = [candidate.split for candidate in best if candidate.gain == gain]
+        tied = Ruling(Verdict.TIED, ties=partial(as_questions, self.table, rows, ties))
+        return tied if len(ties) > 1 else OPTIMAL
+
+    def _untried(self, kind: FaultKind, found: Fact) -> Ruling:
+        if not takes_shortcuts(self.table):
+            return unsupported(Fact("many_categories", MAX_CATEGORIES))
+        return fault(kind, found, Fact("best_partition"), None, "subsets")
+
+    def _for_min_gain(self, rows: Rows, gain: Exact) -> Exact:
+        """A gain as the library compares it with `min_gain`."""
+        weighted = self.profile.weighted_min_gain
+        return gain * (rows.weight / self.table.root.weight) if weighted else gain
+
+    def _against_min_gain(self, rows: Rows, question: Question, gain: Exact) -> Ruling:
+        needed, own = self.options.min_gain, self._for_min_gain(rows, gain)
+        if own >= needed:
+            return OPTIMAL
+        raised = self._for_min_gain(rows, gain + self._margin(rows))
+        slack = "min_gain_slack" if raised + self.profile.min_gain_slack >= needed else None
+        facts = Fact("gain", question, gain), Fact("min_gain")
+        excuse = ROUNDED if raised >= needed else slack
+        return fault(FaultKind.LIMIT_EXCEEDED, *facts, gap(needed, own), excuse)
+
+    @cached_property
+    def _at_leaf(self) -> Callable[[Rows], tuple[list[Candidate], Exact | None]]:
+        """The best splits that a leaf surely had, and `untried_gain`. Regrowth asks twice."""
+
+        def search(rows: Rows) -> tuple[list[Candidate], Exact | None]:
+            if self.draws and (weakest := self._weakest_draw(rows, self.draws)) is not None:
+                return weakest, None
+            best = self._best(rows, features := self._features(rows, None))
+            return best, untried_gain(features, self.view, best)
+
+        return lru_cache(maxsize=1)(search)
+
+    def _weakest_draw(self, rows: Rows, size: int) -> list[Candidate] | None:
+        """Constant features use up draws, but drawing goes on until one feature varies."""
+        columns = self.table.columns.values()
+        varied = [
+            self._best(rows, [self._tabulate(rows, c)]) for c in columns if self._varies(rows, c)
+        ]
+        varied.sort(key=lambda best: (True, top.gain) if (top := _best_open(best)) else (False, 0))
+        drawn = concat(varied[: max(1, size - len(columns) + len(varied))])
+        best = least(drawn, lambda c: -c.gain, self._margin(rows), attrgetter("barred_by"))
+        return best if varied else None
+
+    def _varies(self, rows: Rows, column: Column) -> bool:
+        keys = column.keys[rows.index]
+        if (missing := np.isnan(keys)).any():
+            return not missing.all()
+        low, high = float(keys.min()), float(keys.max())
+        return low < high and not self.table.hidden_by(column, low, high)
+
+    def _stop(self, rows: Rows, excuse: str | None) -> Ruling:
+        def is_enough(gain: Exact) -> bool:
+            return self._for_min_gain(rows, gain) >= self.options.min_gain
+
+        (best, untried), ruling = self._at_leaf(rows), OPTIMAL
+        for rival in _best_open(best), max(best, key=_gain, default=None):
+            if rival and is_enough(rival.gain):
+                why = excuse or rival.barred_by or self._too_little(rows, rival.gain)
+                facts = Fact("impure_leaf", self.impurity(rows)), self._fact(rows, rival)
+                ruling = worse(ruling, fault(FaultKind.EARLY_STOP, *facts, rival.gain, why))
+        if ruling is OPTIMAL and untried is not None and is_enough(untried):
+            return self._untried(FaultKind.EARLY_STOP, Fact("leaf"))
+        return ruling
+
+    def _too_little(self, rows: Rows, gain: Exact) -> str | None:
+        """Why the library may pass over a gain that the textbook takes."""
+        profile, margin, needed = self.profile, self._margin(rows), self.options.min_gain
+        # With no `min_gain` nothing is compared, so rounding cannot excuse a stop.
+        compared = margin and needed > profile.min_gain_slack
+        if compared and self._for_min_gain(rows, gain - margin) <= needed:
+            return ROUNDED
+        if profile.zero_gain_splits:
+            return None
+        if gain <= margin:
+            return ROUNDED if gain else "zero_gain_splits"
+        whole = self.cost(rows if self.table.numeric else self.table.root)
+        saved = gain * (rows.weight / self.table.root.weight)
+        return "negligible_gain" if saved <= whole * profile.negligible_gain else None
+
+    def choices(self, rows: Rows) -> list[Question]:
+        best, _ = self._at_leaf(rows)
+        if self.draws and (weakest := _best_open(best)):
+            each = (
+                self._best(rows, [self._tabulate(rows, c)]) for c in self.table.columns.values()
+            )
+            enough = weakest.gain - self._margin(rows)
+            best = sorted((c for c in concat(each) if c.gain >= enough), key=_gain)
+        possible = [c.split for c in best if c.barred_by in (None, ROUNDED, "subsets")]
+        return as_questions(self.table, rows, possible)

@@ -1,0 +1,75 @@
+"""Which two-way splits a library cannot make, and which of its rules is the cause."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache
+
+from dtprob.exact import Exact, add_up
+from dtprob.oracle.check.limits import Minimum
+from dtprob.oracle.check.table import LibraryTable
+from dtprob.spec import cart, subsets
+from dtprob.spec.candidate import Candidate
+from dtprob.spec.conventions import MAX_CATEGORIES, MAX_EXHAUSTIVE_CATEGORIES
+from dtprob.spec.cuts import Cut, Group, leaf_loss, loss_unit
+from dtprob.spec.shortcuts import pooled
+from dtprob.spec.tabulation import Tabulation
+from dtprob.spec.view import CLOSED, View
+
+
+def takes_shortcuts(table: LibraryTable) -> bool:
+    """Whether the library tries only some partitions of many categories."""
+    way = table.profile.subsets
+    return way != "all" and (way != "ordered" or table.numeric or len(table.outcomes) == 2)
+
+
+def binary_view(table: LibraryTable, minimum: Minimum) -> View:
+    """The view of a library that needs `minimum` on each side."""
+    profile, shortcuts = table.profile, takes_shortcuts(table)
+
+    @lru_cache(maxsize=1)
+    def rankings(seen: Tabulation) -> list[dict[Group, Fraction]]:
+        groups, shortcut = seen.with_missing, seen.criterion.shortcut
+        found = shortcut.rankings([group.counts for group in groups]) if shortcut else []
+        return [dict(zip(groups, ranks, strict=True)) for ranks in found]
+
+    def may_miss(seen: Tabulation, cut: Cut) -> bool:
+        """Categories of equal rank come in any order, so only a cut between two ranks is sure."""
+        many = len(seen.groups) > MAX_EXHAUSTIVE_CATEGORIES
+        if not (shortcuts and (profile.subsets == "ordered" or (many and not profile.first_ties))):
+            return False
+        if many:  # the cut is of a ranking
+            return not any(
+                r[cut.groups[cut.size - 1]] < r[cut.groups[cut.size]] for r in rankings(seen)
+            )
+        sides = (([r[g] for g in side] for side in cut.sides) for r in rankings(seen))
+        return not any(max(one) < min(other) or max(other) < min(one) for one, other in sides)
+
+    def bar(seen: Tabulation, cut: Cut) -> str | None:
+        size = minimum.bars_either(cut.n_rows, cut.weight, seen.n_rows, seen.weight)
+        if seen.is_categorical:
+            return size or ("subsets" if may_miss(seen, cut) else None)
+        below, above = cut.groups[cut.size - 1], cut.groups[cut.size]
+        if size == CLOSED or above is seen.missing:
+            return size
+        return table.hidden_by(seen.column, below.high, above.low) or size
+
+    return View(
+        profile.tolerance, 0, bar, MAX_EXHAUSTIVE_CATEGORIES if shortcuts else MAX_CATEGORIES
+    )
+
+
+def untried_gain(
+    features: Sequence[Tabulation], view: View, best: Sequence[Candidate]
+) -> Exact | None:
+    """If the search for `best` left out some partitions, a bound on what any of them gains."""
+
+    def bound(seen: Tabulation) -> Exact:
+        rows, criterion, parts = seen.rows, seen.criterion, [g.counts for g in seen.with_missing]
+        ranked, suffice = subsets.ranked_cuts(seen)
+        finest = add_up(leaf_loss(rows, criterion, counts) for counts in parts)
+        loss = min(cut.loss for cut in ranked) if suffice else finest
+        return (-loss + leaf_loss(rows, criterion, pooled(parts))) * loss_unit(rows, criterion)
+
+    if best and best[0].exhaustive:
+        return None
+    return max(map(bound, cart.unproved(features, view=view)), default=None)

@@ -1,0 +1,86 @@
+"""Which judge a model gets, and how its splits, stops and pruning are judged together."""
+
+from collections.abc import Collection
+
+from attrs import evolve
+
+from dtprob.data import Dataset
+from dtprob.errors import DataError
+from dtprob.oracle.check.best_first import best_first_and_pruned, best_first_rulings
+from dtprob.oracle.check.binary import BinaryJudge
+from dtprob.oracle.check.cost_complexity import pruned_rulings
+from dtprob.oracle.check.judge import Judge
+from dtprob.oracle.check.multiway import MultiwayJudge
+from dtprob.oracle.check.regrowth import regrown_rulings
+from dtprob.oracle.check.replay import Replay
+from dtprob.oracle.check.rulings import OPTIMAL, Fact, Ruling, unsupported
+from dtprob.oracle.check.table import read, with_binary_targets
+from dtprob.oracle.check.whole_tree import whole_tree_rulings
+from dtprob.oracle.fitted import Fitted
+from dtprob.oracle.profiles import Profile
+from dtprob.oracle.verdicts import FaultKind, Verdict
+from dtprob.spec.criteria import as_criterion
+from dtprob.spec.learner import Progress
+
+
+def judge_for(data: Dataset, fitted: Fitted, profile: Profile) -> Judge:
+    """The judge of a model's family of splits, with its options over the profile's defaults."""
+    options = evolve(profile.defaults, **fitted.options)
+    criterion = as_criterion(options.criterion or _usual_criterion(data, fitted))
+    if profile.greedy and profile.family not in criterion.learners:
+        raise DataError(f"the profile {profile.name!r} cannot judge by {criterion}")
+    table = read(data, fitted, profile, criterion.is_numeric)
+    family = BinaryJudge if profile.family == "cart" else MultiwayJudge
+    return family(table, evolve(options, criterion=criterion), fitted)
+
+
+def _usual_criterion(data: Dataset, fitted: Fitted) -> str:
+    # A leaf that predicts a number which is no row's target can only be a mean.
+    labels = set(data.y) if data.has_classes else set()
+    means = any(
+        isinstance(n.prediction, float) and n.prediction not in labels for n in fitted.nodes
+    )
+    return "gini" if fitted.classes is not None or (labels and not means) else "squared_error"
+
+
+def check_growth(judge: Judge, replay: Replay, progress: Progress) -> list[Ruling]:
+    """The ruling on each node's split or stop, and on pruning.
+
+    A library is handed doubles, not the decimals that they stand for. Either reading may do.
+    """
+    rulings = _by_one_reading(judge, replay, progress)
+    sure = FaultKind.EMPTY_BRANCH, FaultKind.WRONG_COUNT
+    doubted = [i for i, r in enumerate(rulings) if r.is_fault and r.kind not in sure]
+    if doubted and (table := with_binary_targets(judge.table)):
+        again = type(judge)(table, judge.options, judge.fitted)
+        second = _by_one_reading(again, Replay.of(table, replay.nodes), lambda _: None, doubted)
+        for i in doubted:
+            if second[i].verdict not in (Verdict.FAULT, Verdict.UNSUPPORTED):
+                rulings[i] = evolve(rulings[i], verdict=Verdict.CONVENTION, reason="precision")
+    return rulings
+
+
+def _by_one_reading(
+    judge: Judge, replay: Replay, progress: Progress, only: Collection[int] | None = None
+) -> list[Ruling]:
+    """The rulings of all nodes or `only` some."""
+    options, profile, judged = judge.options, judge.profile, not judge.unjudged
+    if judged and not profile.greedy:
+        return whole_tree_rulings(judge, replay)
+    if judged and (profile.collapse or options.confidence):
+        return regrown_rulings(judge, replay, progress)
+    rulings = [OPTIMAL] * len(replay.nodes)
+    if options.max_leaves or options.alpha is not None:
+        only = None
+    work, done = sum(map(len, replay.rows)), 0
+    for i in replay.order if only is None else only:
+        rulings[i] = judge.node(replay, i)
+        progress((done := done + len(replay.rows[i])) / work)
+    if options.pruned_otherwise:
+        blind = unsupported(Fact("pruned_otherwise"))
+        return [blind if r.is_early_stop else r for r in rulings]
+    if not judged or options.alpha is None:
+        limited = judged and options.max_leaves
+        return best_first_rulings(judge, replay, rulings) if limited else rulings
+    pruned = pruned_rulings(judge, replay, rulings)
+    return best_first_and_pruned(judge, replay, rulings, pruned) if options.max_leaves else pruned

@@ -1,0 +1,140 @@
+"""What every family of learners is asked of a node: may it be split at all, and was it?"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from dtprob.errors import LimitError
+from dtprob.exact import Loss
+from dtprob.oracle.check.limits import minimums
+from dtprob.oracle.check.replay import Replay
+from dtprob.oracle.check.rulings import OPTIMAL, ROUNDED, Fact, Ruling, fault, unsupported
+from dtprob.oracle.check.table import LibraryTable
+from dtprob.oracle.fitted import Fitted, Question
+from dtprob.oracle.profiles import Options
+from dtprob.oracle.verdicts import FaultKind
+from dtprob.probability import Value
+from dtprob.spec.criteria import Criterion, as_criterion
+from dtprob.spec.cuts import leaf_loss, loss_unit
+from dtprob.spec.rows import Rows
+from dtprob.spec.view import CLOSED
+
+
+class Judge(ABC):
+    """Judges growth, one node at a time. Pruning is judged on top of it."""
+
+    def __init__(self, table: LibraryTable, options: Options, fitted: Fitted) -> None:
+        assert options.criterion is not None
+        self.table, self.options, self.fitted = table, options, fitted
+        self.profile, self.criterion = table.profile, as_criterion(options.criterion)
+        self.node_minimum, self.side_minimum = minimums(table, options)
+        self.unjudged = fitted.unsupported or _unjudgeable(table, options, self.criterion)
+        """Why no choice of a split can be judged, if none can."""
+
+    @abstractmethod
+    def _split(self, rows: Rows, question: Question, parts: Sequence[Rows]) -> Ruling:
+        """The ruling on a split of a node that may be split."""
+
+    @abstractmethod
+    def _stop(self, rows: Rows, excuse: str | None) -> Ruling:
+        """The ruling on a leaf that is impure, and that no limit stops unless by `excuse`."""
+
+    @abstractmethod
+    def choices(self, rows: Rows) -> list[Question]:
+        """Every split that the library may take at a node that it must split, in tie order."""
+
+    def node(self, replay: Replay, i: int) -> Ruling:
+        """The ruling on a node's split or stop, as if there were no pruning."""
+        rows, question = replay.rows[i], replay.nodes[i].question
+        if not len(rows):
+            if self.profile.empty_branches and question is None:
+                facts = Fact("empty_leaf"), Fact("no_branch")
+                return fault(FaultKind.EMPTY_BRANCH, *facts, excuse="empty_branches")
+            return unsupported(Fact("unreached"))
+        if question is None:
+            return self.stop(rows, replay.depths[i])
+        return self.split(rows, replay.depths[i], question, replay.parts(i))
+
+    def stop(self, rows: Rows, depth: int) -> Ruling:
+        """The ruling on making a leaf of these rows."""
+        if rows.is_pure or self._too_deep(depth) or (small := self._small(rows)) == CLOSED:
+            return OPTIMAL
+        if self.unjudged:
+            return unsupported(self.unjudged)
+        limit = self.profile.pure_below * (1 + self.profile.tolerance)
+        try:
+            return self._stop(
+                rows, "pure_below" if limit and self.impurity(rows) <= limit else small
+            )
+        except LimitError as error:
+            return unsupported(str(error))
+
+    def split(self, rows: Rows, depth: int, question: Question, parts: Sequence[Rows]) -> Ruling:
+        """The ruling on dividing these rows into `parts`."""
+        try:
+            return self.forbidden(rows, depth, question, parts) or self._split(
+                rows, question, parts
+            )
+        except LimitError as error:
+            return unsupported(str(error))
+
+    def forbidden(
+        self, rows: Rows, depth: int, question: Question, parts: Sequence[Rows]
+    ) -> Ruling | None:
+        """The ruling on a split that its score cannot save, or None for any other."""
+        sizes = [len(part) for part in parts]
+        if rows.is_pure:
+            return fault(FaultKind.PURE_SPLIT, Fact("of_pure_node", question), Fact("leaf"))
+        spare = self.profile.empty_branches and question.groups is not None
+        if 0 in sizes and (not spare or sizes.count(0) > len(sizes) - 2):
+            facts = Fact("with_empty_branch", question), Fact("rows_in_each")
+            return fault(FaultKind.EMPTY_BRANCH, *facts)
+        if (lost := len(rows) - sum(sizes)) > 0 and self.profile.missing != "surrogates":
+            facts = Fact("losing_rows", question, lost), Fact("branch_for_all")
+            return fault(FaultKind.WRONG_COUNT, *facts, lost)
+        if self._too_deep(depth):
+            facts = Fact("at_depth", question, depth), Fact("max_depth", self.options.max_depth)
+            return fault(FaultKind.LIMIT_EXCEEDED, *facts)
+        if self._small(rows) not in (None, ROUNDED):
+            facts = Fact("of_small_node", question, (len(rows), rows.weight)), Fact("min_split")
+            return fault(FaultKind.LIMIT_EXCEEDED, *facts)
+        return unsupported(self.unjudged) if self.unjudged else None
+
+    def _too_deep(self, depth: int) -> bool:
+        return self.options.max_depth is not None and depth >= self.options.max_depth
+
+    def _small(self, rows: Rows) -> str | None:
+        return self.node_minimum.bars(len(rows), rows.total * self.table.scale // rows.scale)
+
+    def prediction(self, rows: Rows) -> Value:
+        """What a leaf of these rows predicts."""
+        value: Value = getattr(rows.distribution(), self.criterion.statistic)
+        return value
+
+    def impurity(self, rows: Rows, criterion: Criterion | None = None) -> Loss:
+        """The impurity of some rows, by the tree's criterion unless another is given."""
+        criterion = criterion or self.criterion
+        return leaf_loss(rows, criterion, rows.counts) * loss_unit(rows, criterion)
+
+    def cost(self, rows: Rows, criterion: Criterion | None = None) -> Loss:
+        """That impurity, times the rows' part of the total weight."""
+        if not len(rows):
+            return 0
+        return self.impurity(rows, criterion) * (rows.weight / self.table.root.weight)
+
+
+def _unjudgeable(table: LibraryTable, options: Options, criterion: Criterion) -> Fact | None:
+    """What, if anything, the audit has no rules for."""
+    profile, accepts = table.profile, table.profile.accepts
+    if not criterion.is_usable:
+        return Fact("no_function", criterion.name)
+    if criterion.score and options.max_leaves:
+        return Fact("best_first_by_score")
+    if not accepts.missing and table.has_missing:
+        return Fact("takes_no_missing", profile.name)
+    if not accepts.weights and (table.weights != table.scale).any():
+        return Fact("takes_no_weights", profile.name)
+    if not accepts.zero_weights and not table.weights.all():
+        return Fact("takes_no_zero_weights", profile.name)
+    return None

@@ -1,0 +1,141 @@
+"""The screen: for each node, the few thresholds that the exact judge needs to see."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from itertools import pairwise
+from operator import itemgetter
+
+import numpy as np
+from attrs import frozen
+from toolz import groupby
+
+from dtprob.data import Column, Kind
+from dtprob.engine.audit.job import ALL, NONE
+from dtprob.engine.audit.sieve import Kept, Sieve, Sizes, Span
+from dtprob.oracle.check.judge import Judge
+from dtprob.oracle.check.questions import as_questions
+from dtprob.oracle.check.replay import Replay
+from dtprob.oracle.check.rulings import OPTIMAL, Ruling
+from dtprob.oracle.check.table import LibraryTable, doubles
+from dtprob.oracle.fitted import Question
+from dtprob.oracle.verdicts import Verdict
+from dtprob.spec.conventions import midpoint
+from dtprob.spec.learner import Progress
+from dtprob.spec.rows import Rows
+from dtprob.spec.tabulation import Tabulation, tabulate
+from dtprob.tree import Presence, Threshold
+
+
+@frozen(eq=False)
+class Screen:
+    """The thresholds of the numeric `columns` that survive, at a tree's nodes and at other rows."""
+
+    judge: Judge
+    columns: list[Column]
+    is_drawn: bool
+    """Whether only a node's own feature competes."""
+    sieve: Sieve
+    kept: dict[Rows, Kept]
+
+    @staticmethod
+    def of(judge: Judge, replay: Replay, is_drawn: bool, progress: Progress) -> Screen | None:
+        """The screen of a tree, or None where the kernel cannot help."""
+        table, profile, least = judge.table, judge.profile, judge.side_minimum
+        columns = [c for c in table.columns.values() if c.kind is not Kind.CATEGORICAL]
+        leaves = [replay.rows[i].index for i in replay.leaves]
+        if (
+            not columns
+            or any(len(node.children) not in (0, 2) for node in replay.nodes)
+            or any(rows.shared for rows in replay.rows)
+            or sum(map(len, leaves)) != len(table.root)
+            or (profile.missing != "both_sides" and table.has_missing)
+            or not Sieve.covers(table.root, judge.criterion)
+        ):
+            return None
+        sizes = Sizes(
+            (least.rows, least.weight),
+            (min(least.rows, least.exact_rows), min(least.doubtful_weight, least.exact_weight)),
+            least.frequency,
+        )
+        cast = (table.cast[column.name] for column in columns)
+        sieve = Sieve.of(
+            table.root,
+            judge.criterion,
+            leaves,
+            sizes,
+            keys=np.array([column.keys for column in columns]),
+            values=np.array([doubles(c) if profile.merge_within else c.keys for c in cast]),
+            targets=doubles(table.target) if table.numeric else None,
+            single=profile.precision == "float32",
+            merge_within=float(profile.merge_within),
+            tolerance=float(profile.tolerance),
+        )
+        nodes = [replay.rows[i] for i in replay.order]
+        kept = sieve.run(nodes, _spans(judge, replay, columns, is_drawn), progress)
+        return Screen(judge, columns, is_drawn, sieve, dict(kept))
+
+    def ruling(self, rows: Rows) -> Ruling | None:
+        """The ruling on a node's choice, if only splits that divide it as its own does survive."""
+        kept, table = self.kept.get(rows), self.judge.table
+        complete = self.is_drawn or len(self.columns) == len(table.columns)
+        if not (complete and kept and all(map(itemgetter(-1), kept))):
+            return None
+        if len(kept) == 1:
+            return OPTIMAL
+        return Ruling(Verdict.TIED, ties=partial(_questions, table, rows, self.columns, kept))
+
+    def tabulations(self, rows: Rows, tested: Column | None) -> dict[str, Tabulation | None]:
+        """Each screened feature, cut only where a threshold survives; None if none does."""
+        if self.is_drawn and tested is None:
+            return {}
+        if rows not in self.kept and tested is None:
+            span = 0, len(rows), len(rows), ALL
+            kept = dict(self.sieve.run([rows], [span], lambda _: None)).get(rows)
+        else:
+            kept = self.kept.get(rows)
+        if kept is None:
+            return {}
+        found: dict[str, Tabulation | None] = {column.name: None for column in self.columns}
+        for f, lines in groupby(0, kept).items():
+            gaps = sorted(
+                {(below, above) for _, below, above, *_ in lines if not math.isnan(above)}
+            )
+            found[self.columns[f].name] = self._between(rows, self.columns[f], gaps)
+        return found
+
+    def _between(self, rows: Rows, column: Column, gaps: list[tuple[float, float]]) -> Tabulation:
+        keys, highs = column.keys[rows.index], [below for below, _ in gaps]
+        seen = tabulate(rows, self.judge.criterion, column, np.searchsorted(highs, keys) + 0 * keys)
+        for (below, above), (lower, upper) in zip(gaps, pairwise(seen.groups), strict=True):
+            lower.high, upper.low = below, above
+        return seen
+
+
+def _questions(
+    table: LibraryTable, rows: Rows, columns: list[Column], kept: Kept
+) -> list[Question]:
+    splits = (
+        Presence(columns[f].name)
+        if math.isnan(above)
+        else Threshold(columns[f].name, midpoint(columns[f], below, above), side)
+        for f, below, above, side, _ in kept
+    )
+    return as_questions(table, rows, splits)
+
+
+def _spans(judge: Judge, replay: Replay, columns: list[Column], is_drawn: bool) -> list[Span]:
+    nodes, start, places = [], 0, {column.name: f for f, column in enumerate(columns)}
+    for i in replay.order:
+        rows, claim = replay.rows[i], replay.nodes[i]
+        end, wanted = start + len(rows), ALL
+        if len(rows.counts) < 2 or replay.depths[i] == judge.options.max_depth:
+            wanted = NONE
+        elif is_drawn:
+            tested = claim.question and judge.table.column(claim.question.feature).name
+            wanted = places.get(tested or "", NONE)
+        middle = start + len(replay.rows[claim.children[0]]) if claim.children else end
+        nodes.append((start, middle, end, wanted))
+        start = start if claim.children else end
+    return nodes

@@ -1,0 +1,248 @@
+"""The training table as a library saw it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache, cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from attrs import asdict, evolve, frozen
+from numpy.typing import NDArray
+
+from dtprob.data import Column, Dataset, Kind
+from dtprob.data.cells import to_column
+from dtprob.errors import DataError
+from dtprob.exact import parse_decimal, rational
+from dtprob.model.inputs import aligned
+from dtprob.oracle.fitted import Fitted, Label
+from dtprob.oracle.profiles import Profile
+from dtprob.oracle.verdicts import WrongDataError
+from dtprob.probability import Value, as_value
+from dtprob.spec.rows import Rows
+from dtprob.spec.table import ScaledTable, as_integers, distinct_values
+from dtprob.tree import Feature
+
+Finder: TypeAlias = Callable[[Label | None], int | None]
+
+_TRUTHS = {"true": True, "false": False}
+
+
+@frozen(eq=False)
+class LibraryTable(ScaledTable):
+    """The features that a model had, each of the kind that the library took it for."""
+
+    profile: Profile
+    names: dict[str | int, str]
+    """The column of each feature, by the model's name for it and by its position."""
+    cast: dict[str, Column]
+    """The columns in the library's precision."""
+    target: Column
+    drops_blank_rows: bool
+
+    @cached_property
+    def root(self) -> Rows:
+        """The rows that count."""
+        kept = self.weights > 0
+        if self.drops_blank_rows and self.columns:
+            kept &= ~np.all([np.isnan(column.keys) for column in self.columns.values()], axis=0)
+        if not kept.any():
+            raise DataError("no row has both a positive weight and a feature that the model uses")
+        return Rows(self, np.flatnonzero(kept), self.scale)
+
+    @property
+    def numeric(self) -> bool:
+        """Whether the target is numbers."""
+        return self.classes is None
+
+    @property
+    def has_missing(self) -> bool:
+        """Whether any feature lacks a value."""
+        return any(column.has_missing for column in self.columns.values())
+
+    @cached_property
+    def outcomes(self) -> list[Value]:
+        """The distinct targets, in order."""
+        return distinct_values(self.target)
+
+    @cached_property
+    def class_of(self) -> Finder:
+        """The number of the class that a model's label names, if the table has it."""
+        return _finder(self.outcomes)
+
+    @cached_property
+    def category_of(self) -> Callable[[str], Finder]:
+        """For a column, a function from a model's label to its place among the distinct keys."""
+        return cache(lambda name: _finder(distinct_values(self.columns[name])))
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """The place of each column."""
+        return {name: j for j, name in enumerate(self.columns)}
+
+    def column(self, feature: str | int) -> Column:
+        """The column of a feature that the model names."""
+        if feature not in self.names:
+            raise WrongDataError(f"the model tests the feature {feature!r}, which the table lacks")
+        return self.columns[self.names[feature]]
+
+    def hidden_by(self, column: Column, below: float, above: float) -> str | None:
+        """The rule, if any, by which the library cannot cut between two neighbouring keys."""
+        profile = self.profile
+        if profile.precision == "exact" and not profile.merge_within:
+            return None
+        if column.levels is not None:
+            below, above = _double(column.number(below)), _double(column.number(above))
+        if above - below > self._merge_within * 2 + (abs(below) + abs(above)) * 2**-20:
+            return None  # too far apart for any cast to matter
+        cast = np.float32 if profile.precision == "float32" else np.float64
+        with np.errstate(over="ignore"):
+            if cast(below) == cast(above):
+                return "precision"
+            return "merge_within" if cast(above) <= cast(below) + cast(self._merge_within) else None
+
+    @cached_property
+    def _merge_within(self) -> float:
+        return float(self.profile.merge_within)
+
+
+def read(data: Dataset, fitted: Fitted, profile: Profile, numeric: bool) -> LibraryTable:
+    """`data` as the library that made `fitted` saw it."""
+    named = _features(data, fitted)
+    names: dict[str | int, str] = {name: column.name for name, column in named.items()}
+    names |= {j: column.name for j, column in enumerate(named.values())}
+    grouped = {
+        names.get(node.question.feature): node.question.groups is not None
+        for node in fitted.nodes
+        if node.question and (node.question.groups or node.question.threshold is not None)
+    }
+
+    def is_categorical(name: str, column: Column) -> bool:
+        if profile.family == "id3" or not profile.accepts.categories:
+            return profile.family == "id3"
+        if fitted.categorical is not None:
+            return name in fitted.categorical
+        return grouped.get(column.name, column.kind is Kind.CATEGORICAL)
+
+    columns = [_as_kind(c, is_categorical(name, c)) for name, c in named.items()]
+    target = _truths_as_numbers(data.target) if numeric else data.target
+    if numeric and isinstance(last := target.value(float(target.distinct[-1])), str):
+        raise WrongDataError(f"the model predicts numbers, but the target has {last!r}")
+    weights = data.weight_column
+    if fitted.weights is not None:
+        if len(fitted.weights) != len(data):
+            raise WrongDataError(f"it has {len(data)} rows, not {len(fitted.weights)}")
+        weights = to_column("weights", fitted.weights)
+        Dataset.from_columns([], data.target, weights)  # for its checks
+    scaled = ScaledTable.of(Dataset(tuple(columns), target, weights), numeric)
+    return LibraryTable(
+        **asdict(scaled, recurse=False),
+        profile=profile,
+        names=names,
+        cast={column.name: _cast(column, profile.precision) for column in columns},
+        target=target,
+        drops_blank_rows=fitted.drops_blank_rows,
+    )
+
+
+def with_binary_targets(table: LibraryTable) -> LibraryTable | None:
+    """The table with each numeric target as the double that holds it, if that changes any."""
+    doubles = [Fraction(_double(y)) for y in table.outcomes] if table.numeric else table.outcomes
+    if table.profile.precision == "exact" or doubles == table.outcomes:
+        return None
+    targets, scale = as_integers(table.target, doubles)
+    return evolve(table, targets=targets, target_scale=scale)
+
+
+def _features(data: Dataset, fitted: Fitted) -> dict[str, Column]:
+    """The table's column for each of the model's features: by name, or if nameless by position."""
+    names, given = fitted.features, dict(zip(data.names, data.features, strict=True))
+    if isinstance(names, tuple):
+        if not (lacking := [name for name in names if name not in given]):
+            return {name: given[name] for name in names}
+        if not any(n == tuple(f"x{j}" for j in range(len(n))) for n in (names, data.names)):
+            raise WrongDataError(f"it has no feature {lacking[0]!r}")
+    size = len(names) if isinstance(names, tuple) else names
+    if size not in (None, len(given)):
+        raise WrongDataError(f"it has {len(given)} features, but the model has {size}")
+    return dict(zip(names, data.features, strict=True)) if isinstance(names, tuple) else given
+
+
+def _truths_as_numbers(column: Column) -> Column:
+    """Where a library wants numbers it takes true for 1, which a file spells TRUE or True."""
+    if column.kind is not Kind.CATEGORICAL:
+        return column
+    truths = {x: _TRUTHS.get(str(x).lower()) for x in distinct_values(column)}
+    if None in truths.values():
+        return column
+    numbers = [None if x is None else int(truths[x] or 0) for x in column.values()]
+    return Column.of(column.name, Kind.NUMERIC, numbers)
+
+
+def _as_kind(column: Column, categorical: bool) -> Column:
+    if not categorical:
+        column = _truths_as_numbers(column)
+    if categorical == (column.kind is Kind.CATEGORICAL):
+        return column
+    if categorical or column.levels is None:
+        return evolve(column, kind=Kind.CATEGORICAL if categorical else Kind.NUMERIC)
+    try:
+        found, _ = aligned([column], [Feature(column.name, Kind.NUMERIC)], [column.name])
+    except DataError as error:
+        raise WrongDataError(str(error)) from None
+    numbers = [None if x is None else rational(x) for x in found[column.name].values()]
+    return Column.of(column.name, Kind.NUMERIC, numbers)
+
+
+def _double(x: Any) -> float:
+    try:
+        return float(x)
+    except OverflowError:
+        raise WrongDataError("it has a number too large for the library's floats") from None
+
+
+def doubles(column: Column) -> NDArray[np.float64]:
+    """The nearest double to each number of a column, and NaN for a missing one."""
+    if column.levels is None:
+        return column.keys
+    values = np.array([*map(_double, column.levels), np.nan])
+    return values.take(np.nan_to_num(column.keys, nan=-1).astype(np.intp))
+
+
+def _cast(column: Column, precision: str) -> Column:
+    if precision == "exact" or column.kind is Kind.CATEGORICAL:
+        return column
+    with np.errstate(over="ignore"):
+        keys = doubles(column).astype(precision, copy=False).astype(np.float64, copy=False)
+    if np.isinf(keys).any():
+        raise WrongDataError(f"column {column.name!r} has a number too large for {precision}")
+    return Column(column.name, column.kind, keys)
+
+
+def _finder(values: Sequence[Value]) -> Finder:
+    """A file's "1" or "TRUE" is a model's 1 or True, unless the table has that very value too."""
+
+    def meaning(value: Value) -> Value:
+        if not isinstance(value, str) or len(value) > 400:
+            return value
+        number = parse_decimal(value)
+        truth = _TRUTHS.get(value.lower(), value)
+        return truth if number is None else number
+
+    exact = {value: i for i, value in enumerate(values)}
+
+    @cache
+    def loosely() -> dict[tuple[bool, Value], int]:
+        return {(isinstance(value, str), meaning(value)): i for value, i in exact.items()}
+
+    @cache
+    def find(label: Label | None) -> int | None:
+        if label is None:
+            return None
+        value = as_value(label)
+        if value in exact:
+            return exact[value]
+        return loosely().get((not isinstance(value, str), meaning(value)))
+
+    return find

@@ -1,0 +1,1 @@
+"""What an audit returns, in words and in pictures."""

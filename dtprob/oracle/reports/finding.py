@@ -1,0 +1,126 @@
+"""The verdict on one node, as a user reads it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from attrs import field, frozen
+
+from dtprob.exact import Bits, Quotient, rational_text
+from dtprob.oracle.check.questions import same_split
+from dtprob.oracle.check.replay import Replay
+from dtprob.oracle.check.rulings import Difference, Ruling
+from dtprob.oracle.reports.wording import branch_text, in_words, number_text, rows_text, split_text
+from dtprob.oracle.verdicts import FaultKind, Verdict
+
+MAX_PATH_SHOWN = 12
+
+
+@frozen(repr=False)
+class Finding:
+    """The verdict on one node. `node` is its number in the model, and `tree` its tree's."""
+
+    tree: int
+    node: int
+    _ruling: Ruling
+    _replay: Replay = field(eq=False)
+
+    @property
+    def verdict(self) -> Verdict:
+        """One of optimal, tied, rounding, convention, unsupported and fault."""
+        return self._ruling.verdict
+
+    @property
+    def kind(self) -> FaultKind | None:
+        """The kind of fault; for rounding or a convention, the kind that it would have been."""
+        return self._ruling.kind
+
+    @property
+    def found(self) -> str | None:
+        """What the model has."""
+        return in_words(self._replay.table, self._ruling.found)
+
+    @property
+    def expected(self) -> str | None:
+        """What is right."""
+        return in_words(self._replay.table, self._ruling.expected)
+
+    @property
+    def shortfall(self) -> Any:
+        """The exact gap between the two: for a split or a stop, the gain that was given up."""
+        return self._ruling.shortfall
+
+    @property
+    def reason(self) -> str | None:
+        """For a convention, the profile's field that explains it; for unsupported, why."""
+        return in_words(self._replay.table, self._ruling.reason)
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The tests that lead here from the root."""
+        replay, i, steps = self._replay, self.node, []
+        while (parent := replay.parents[i]) >= 0:
+            above = replay.nodes[parent]
+            assert above.question is not None
+            steps.append(branch_text(replay.table, above.question, above.children.index(i)))
+            i = parent
+        return tuple(reversed(steps))
+
+    @property
+    def rows(self) -> tuple[int, ...]:
+        """The training rows that get here, counted from 0."""
+        return tuple(sorted(self._replay.rows[self.node].index.tolist()))
+
+    @property
+    def n_rows(self) -> int:
+        """How many training rows get here."""
+        return len(self._replay.rows[self.node])
+
+    @property
+    def alternatives(self) -> tuple[str, ...]:
+        """The other splits that are exactly as good."""
+        rows, own = self._replay.rows[self.node], self._replay.nodes[self.node].question
+        table, ties = self._replay.table, self._ruling.ties()
+        return tuple(
+            split_text(table, q) for q in ties if own and not same_split(table, rows, q, own)
+        )
+
+    def __repr__(self) -> str:
+        return f"<{self.verdict}{f' ({self.kind})' if self.kind else ''} at node {self.node}>"
+
+    def __str__(self) -> str:
+        path = self.path
+        if len(path) > MAX_PATH_SHOWN:
+            path = (*path[:3], f"({len(path) - MAX_PATH_SHOWN} more)", *path[3 - MAX_PATH_SHOWN :])
+        what = self.kind if self.verdict is Verdict.FAULT else self.verdict
+        place = f"tree {self.tree}, " * bool(self.tree) + f"node {self.node}"
+        size = rows_text(self.n_rows)
+        details = {
+            "path": " and ".join(path),
+            "found": self.found,
+            "expected": self.expected,
+            "shortfall": self.shortfall and number_text(self.shortfall),
+            "tied with": "; ".join(self.alternatives),
+            "reason": self.reason,
+        }
+        lines = [f"  {name + ':':<11}{text}" for name, text in details.items() if text]
+        return "\n".join(
+            [f"{what} at {place if self.node or self.tree else 'the root'} ({size})", *lines]
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The finding as JSON values. The shortfall is exact text."""
+        gap = self.shortfall
+        symbolic = isinstance(gap, (Bits, Quotient, Difference))
+        return {
+            "tree": self.tree,
+            "node": self.node,
+            "verdict": str(self.verdict),
+            "kind": self.kind and str(self.kind),
+            "path": list(self.path),
+            "rows": list(self.rows),
+            "found": self.found,
+            "expected": self.expected,
+            "shortfall": None if gap is None else str(gap) if symbolic else rational_text(gap),
+            "reason": self.reason,
+        }

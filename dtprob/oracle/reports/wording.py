@@ -1,0 +1,168 @@
+"""The audit's English: a phrase for each topic of a `Fact`."""
+
+from decimal import Context
+from fractions import Fraction
+from string import Formatter
+from typing import Any
+
+from dtprob.data import Kind
+from dtprob.exact import Bits, Quotient, rational, rational_text
+from dtprob.oracle.check.rulings import Fact
+from dtprob.oracle.check.table import LibraryTable
+from dtprob.oracle.fitted import Label, Question
+from dtprob.probability import as_value
+from dtprob.tree.features import Feature, quoted
+
+PHRASES = {
+    "said": "{}",
+    # Splits
+    "split": "{}",
+    "gain": "{}, with gain {}",
+    "ratio": "{}, with gain {} and ratio {}",
+    "filtered_out": "{}, which the average-gain filter or the cut penalty rules out",
+    "of_pure_node": "{}, though every target is the same",
+    "with_empty_branch": "{}, with a branch that no row takes",
+    "rows_in_each": "rows in each",
+    "one_sided": "{}, with every value on one side",
+    "values_on_each_side": "values on each side",
+    "losing_rows": "{}, with no branch for {} of the rows",
+    "branch_for_all": "a branch for every row",
+    "at_depth": "{}, at depth {}",
+    "of_small_node": "{}, on {:size}",
+    "with_small_side": "{}, leaving {:size}",
+    "min_leaf": "the least size of a leaf on each side",
+    "larger_branches": "larger branches",
+    "misrouting": "{}, with missing values sent otherwise",
+    "missing_heaviest": "missing values down the heaviest branch",
+    "missing_shared": "missing values shared out",
+    "best_partition": "the best of all partitions of categories, which are too many to try",
+    # Stops
+    "leaf": "a leaf",
+    "impure_leaf": "a leaf of impurity {}",
+    "empty_leaf": "a leaf with no row",
+    "no_branch": "no branch",
+    "max_depth": "a leaf, as max_depth is {}",
+    "min_split": "a leaf, as that is below min_split",
+    "min_gain": "a leaf, as that is below min_gain",
+    "too_little_gain": "a leaf, as no split gains enough",
+    # Whole trees and pruning
+    "leaves": "{} leaves",
+    "max_leaves": "at most {}",
+    "passed_over": "{}: {} more than a split made in its place",
+    "split_cost": "a split of cost {}",
+    "leaf_cost": "a leaf of cost {}",
+    "cheaper_subtree": "a subtree that costs {} less",
+    "cheaper_subtree_from": "a subtree that costs {} less, from {}",
+    "subtree": "{}, with all below it",
+    "cheaper_leaf": "a leaf, which costs {} less",
+    "equal_leaf": "a leaf, which costs no more",
+    "uncollapsed": "a subtree, though it lowers no errors",
+    "after_pruning": "{}, after pruning",
+    # Records
+    "rows": "{} rows",
+    "weight": "weight {}",
+    "class_weight": "weight {} for {:label}",
+    "class_probability": "probability {} for {:label}",
+    "label": "{:label}",
+    "number": "{}",
+    "any_number": "a number",
+    "no_prediction": "no prediction",
+    "for_row": "{:label} for row {}",
+    "as_in_tree": "{:label}, as in the tree",
+    # Why a node is not judged
+    "takes_no_missing": "the profile {!r} has no rules for missing values",
+    "takes_no_weights": "the profile {!r} has no rules for weights",
+    "takes_no_zero_weights": "the profile {!r} has no rules for weights of 0",
+    "no_function": "a saved model does not hold its criterion {!r}; give that as `criterion`",
+    "best_first_by_score": "a criterion's own score does not say which leaf is split next",
+    "unreached": "no training row gets here",
+    "only_binary": "the profile {!r} has only two-way splits",
+    "odd_split": "the profile {!r} makes no split of this form",
+    "many_categories": "a feature has over {} categories to partition",
+    "many_trees": "there are too many trees to try them all",
+    "many_ties": "too many ties lie below this leaf to try them all",
+    "many_pruned_ties": "too many ties were pruned away to try them all; export `grown` too",
+    "unknown_surrogates": "the surrogates of pruned splits are unknown; export `grown`",
+    "below_wrong_pruning": "it lies below a fault in pruning",
+    "hidden_order": "ties or random draws hide where max_leaves ended growth",
+    "pruned_otherwise": "the tree was pruned in a way that the training rows cannot show",
+}
+
+
+class _Writer(Formatter):
+    def __init__(self, table: LibraryTable) -> None:
+        self.table = table
+
+    def format_field(self, value: Any, spec: str) -> str:
+        if spec == "label":
+            return label_text(value)
+        if spec == "size":
+            n_rows, weight = value
+            return rows_text(n_rows) + f" of weight {number_text(weight)}" * (weight != n_rows)
+        if isinstance(value, Fact):
+            return str(self.vformat(PHRASES[value[0]], value[1:], {}))
+        if isinstance(value, Question):
+            return split_text(self.table, value)
+        return value if isinstance(value, str) else number_text(value)
+
+
+def in_words(table: LibraryTable, fact: Fact | str | None) -> str | None:
+    """A fact about a node of this table."""
+    return fact if fact is None else _Writer(table).format_field(fact, "")
+
+
+def rows_text(n: int) -> str:
+    """A number of rows."""
+    return f"{n} row{'s' * (n != 1)}"
+
+
+def number_text(x: Any) -> str:
+    """An exact number as it is, if that is short, and else to 12 digits.
+
+    >>> number_text(Fraction(1, 3)), number_text(Fraction(10**30 + 1, 3 * 10**30))
+    ('1/3', 'about 0.333333333333')
+    """
+    if isinstance(x, float):
+        return repr(x).removesuffix(".0")
+    exact = x.as_fraction() if isinstance(x, (Bits, Quotient)) else x
+    if isinstance(exact, (int, Fraction)):
+        text = rational_text(exact)
+        if len(text) <= 20:
+            return text
+        return f"about {Context(prec=12).divide(exact.numerator, exact.denominator).normalize():g}"
+    return f"about {float(x):.12g}"
+
+
+def label_text(label: Label | None) -> str:
+    """A class or a category, as a report shows it."""
+    return "nothing" if label is None else quoted(as_value(label))
+
+
+_OPPOSITE = {"<=": ">", "<": ">=", ">": "<=", ">=": "<"}
+
+
+def branch_text(table: LibraryTable, question: Question, branch: int = 0) -> str:
+    """What a row meets to take one branch of a question."""
+    column = table.column(question.feature)
+    name = quoted(column.name)
+    if question.groups is not None:
+        group = [label_text(label) for label in question.groups[branch]]
+        if not group:
+            return f"{name} is missing"
+        text = f"{name} = {group[0]}" if len(group) == 1 else f"{name} in {{{', '.join(group)}}}"
+    elif question.threshold is None:
+        return f"{name} is {'missing' if branch else 'present'}"
+    else:
+        kind = Kind.DATE if column.kind is Kind.DATE else Kind.NUMERIC
+        operator = _OPPOSITE[question.operator] if branch else question.operator
+        text = f"{name} {operator} {Feature(name, kind).text(rational(question.threshold))}"
+    takes_missing = question.missing == branch and column.has_missing and not question.surrogates
+    return text + " or missing" * takes_missing
+
+
+def split_text(table: LibraryTable, question: Question) -> str:
+    """A question in a few words."""
+    if question.n_branches == 2:
+        return branch_text(table, question)
+    name = quoted(table.column(question.feature).name)
+    return f"{name} in {question.n_branches} branches"

@@ -1,0 +1,90 @@
+"""A whole fit: growth, then C4.5's pruning, with a record of any answer that was not exact."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import TypeAlias
+
+from dtprob.errors import LimitError
+from dtprob.spec import cart
+from dtprob.spec.c45_pruning import collapse, prune_by_error
+from dtprob.spec.candidate import Candidate
+from dtprob.spec.conventions import MAX_EXTRA_NODES
+from dtprob.spec.criteria import as_criterion
+from dtprob.spec.growth import Best, best, grow
+from dtprob.spec.rows import Rows
+from dtprob.spec.rules import C45Rules, CARTRules, GreedyRules
+from dtprob.spec.tabulation import tabulate_all
+from dtprob.tree import Node
+
+Progress: TypeAlias = Callable[[float], object]
+"""Called from time to time with the part of the work that is done, from 0 to 1."""
+
+
+class Approximation(StrEnum):
+    """The places where a learner may follow a documented rule in place of the full answer."""
+
+    ROUNDED_SHARES = "rounded_shares"
+    """Shares of missing values were rounded, keeping at least 128 bits."""
+    CANDIDATE_SUBSETS = "candidate_subsets"
+    """A feature had too many categories to try every two-way partition."""
+    INEXACT_CRITERION = "inexact_criterion"
+    """A user's criterion returned floats."""
+
+
+Learned: TypeAlias = tuple[Node, frozenset[Approximation]]
+
+
+def learn(
+    root: Rows,
+    rules: GreedyRules,
+    progress: Progress | None = None,
+    best: Best = best,
+    prune: Callable[[Node, Rows, C45Rules], tuple[Node, bool]] = prune_by_error,
+) -> Learned:
+    """The tree that `rules` give. An engine may stand in for `best` and `prune`."""
+    approximations: set[Approximation] = set()
+    n_nodes, done = 1, 0.0
+
+    def recording(rows: Rows, rules: GreedyRules, depth: int) -> list[Candidate]:
+        nonlocal n_nodes, done
+        first = next(iter(best(rows, rules, depth)), None)
+        if rows.rounded:
+            approximations.add(Approximation.ROUNDED_SHARES)
+        if not (first.exhaustive if first else is_proved_leaf(rows, rules, depth)):
+            approximations.add(Approximation.CANDIDATE_SUBSETS)
+        if first is None:
+            if progress:
+                progress(done := done + float(rows.weight / root.weight))
+            return []
+        # Sharing missing values can grow a tree exponentially.
+        if (n_nodes := n_nodes + first.split.n_branches) > 2 * len(root) + MAX_EXTRA_NODES:
+            raise LimitError(
+                "sharing missing values among branches has grown the tree past "
+                f"{n_nodes - 1:,} nodes; set max_depth, or use c45 or cart"
+            )
+        return [first]
+
+    node = grow(root, rules, recording)
+    if isinstance(rules, C45Rules):
+        node, rounded = simplified(node, root, rules, prune)
+        approximations |= {Approximation.ROUNDED_SHARES} if rounded else set()
+    return node, frozenset(approximations)
+
+
+def is_proved_leaf(rows: Rows, rules: GreedyRules, depth: int) -> bool:
+    """Whether a node for which `best` finds nothing surely has no legal split."""
+    if not isinstance(rules, CARTRules) or rows.is_pure or depth == rules.max_depth:
+        return True
+    features = tabulate_all(rows, as_criterion(rules.criterion))
+    return not (cart.is_large_enough(rows, rules) and cart.unproved(features, rules.min_leaf))
+
+
+def simplified(
+    grown: Node,
+    rows: Rows,
+    rules: C45Rules,
+    prune: Callable[[Node, Rows, C45Rules], tuple[Node, bool]] = prune_by_error,
+) -> tuple[Node, bool]:
+    """C4.5's tree, collapsed and then pruned; and whether that needed rounded shares."""
+    node = collapse(grown, rules.collapse_slack) if rules.collapse else grown
+    return prune(node, rows, rules) if rules.prune else (node, False)

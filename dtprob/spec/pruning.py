@@ -1,0 +1,105 @@
+"""Cost-complexity pruning, by the weakest links.
+
+A tree's cost is its leaves' impurities, averaged by weight, plus alpha for each leaf.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from heapq import heappop, heappush
+
+from attrs import frozen
+
+from dtprob.exact import Exact, Loss, Rational, add_up
+from dtprob.probability import Distribution, information
+from dtprob.probability.information import Impurity
+from dtprob.tree import Branch, Leaf, Node, Split
+from dtprob.tree.nodes import assemble, fold, walk
+
+
+def training_loss(root: Node, impurity: Impurity) -> Loss:
+    """The cost of a tree at alpha 0."""
+    leaves = [node.distribution for node in walk(root) if isinstance(node, Leaf)]
+    return information.conditional_entropy(leaves, impurity)
+
+
+def split_gains(root: Node, impurity: Impurity) -> dict[int, Loss]:
+    """For each branch, by its id, the cost that its own split saves."""
+    total, gains = root.weight, dict[int, Loss]()
+
+    def by_sums(
+        node: Node, below: Sequence[tuple[Rational, Rational]]
+    ) -> tuple[Rational, Rational]:
+        if isinstance(node, Leaf):
+            return node.weight, node.weight * node.distribution.mean
+        n, s = sum(n for n, _ in below), sum(s for _, s in below)
+        between = sum(Fraction(s * s, n) for n, s in below) - Fraction(s * s, n)
+        gains[id(node)] = between / total
+        return n, s
+
+    def by_distributions(node: Node, below: Sequence[Loss]) -> Loss:
+        own = impurity(node.distribution) * (node.weight / total)
+        if below:
+            gains[id(node)] = own - add_up(below)
+        return own
+
+    # Squared error needs only sums, which spares pooling every target at every level.
+    if impurity is information.squared_error:
+        fold(root, by_sums)
+    else:
+        fold(root, by_distributions)
+    return gains
+
+
+@frozen(eq=False)
+class Link:
+    """Cutting a branch adds `loss` and removes `leaves`, so it pays from `alpha` up."""
+
+    loss: Loss
+    leaves: int
+    alpha: Loss
+
+    def __lt__(self, other: Link) -> bool:
+        return self.alpha > other.alpha  # a heap then has the strongest link on top
+
+
+def links(root: Node, impurity: Impurity) -> tuple[dict[int, Loss], list[Link]]:
+    """For each branch, by its id, the least alpha at which a leaf does as well; and the cuts made.
+
+    A branch's link is the loss that its subtree saves, per leaf that it adds. A link below that is
+    at least as strong is never cut on its own, so it is merged into the branch's.
+    """
+    gains = split_gains(root, impurity)
+    alphas: dict[int, Loss] = {}
+
+    def combine(node: Node, heaps: Sequence[list[Link]]) -> list[Link]:
+        if not heaps:
+            return []
+        *smaller, heap = sorted(heaps, key=len)
+        for link in (link for other in smaller for link in other):
+            heappush(heap, link)
+        saved, leaves = gains[id(node)], len(heaps) - 1
+        while heap and heap[0].alpha >= saved * Fraction(1, leaves):
+            inner = heappop(heap)
+            saved, leaves = saved + inner.loss, leaves + inner.leaves
+        alphas[id(node)] = saved * Fraction(1, leaves)
+        heappush(heap, Link(saved, leaves, alphas[id(node)]))
+        return heap
+
+    return alphas, fold(root, combine)
+
+
+def cut_at(root: Node, alphas: Mapping[int, Loss], alpha: Exact) -> Node:
+    """The smallest subtree of least cost, given the `alphas` of `links`."""
+    parts: list[Leaf | Split] = []
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, Branch) and alphas[id(node)] > alpha:
+            parts.append(node.split)
+            stack += reversed(node.children)
+        else:
+            leaves = (leaf.distribution for leaf in walk(node) if isinstance(leaf, Leaf))
+            parts.append(node if isinstance(node, Leaf) else Leaf(Distribution.pooled(leaves)))
+    return assemble(parts)

@@ -1,0 +1,126 @@
+"""Quick ways to the built-in impurities. They define nothing: tests hold each to its formula.
+
+The loss of some rows is their weight times their impurity, so a split's is the sum over its
+branches. Here it is worked out on integer counts, for a growing run of them.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from heapq import heappop, heappush
+from typing import TypeAlias
+
+from attrs import frozen
+
+from dtprob.exact import Bits, Loss
+from dtprob.probability import Distribution
+
+Counts: TypeAlias = dict[int, int]
+"""The scaled weight of each target: a class's number, or a numeric target scaled to an integer."""
+
+
+def pooled(parts: Iterable[Counts]) -> Counts:
+    """The sum of some counts."""
+    total: Counts = {}
+    for counts in parts:
+        for y, w in counts.items():
+            total[y] = total.get(y, 0) + w
+    return total
+
+
+@frozen
+class Shortcut:
+    """What is known about an impurity.
+
+    >>> list(GINI.running([{0: 2}, {1: 1}]))
+    [Fraction(0, 1), Fraction(4, 3)]
+    """
+
+    running: Callable[[Iterable[Counts]], Iterator[Loss]]
+    """The loss of the first counts, then of the first two pooled, and so on."""
+    rankings: Callable[[Sequence[Counts]], list[list[Fraction]]]
+    """Ways to put categories in order, each as one sort key for each category."""
+    one_ranking_suffices: bool = False
+    """If there is just one ranking, every best partition with a gain is a cut of it."""
+    degree: int = 0
+    """The power of the target's unit in the loss."""
+
+
+def _error(parts: Iterable[Counts]) -> Iterator[int]:
+    """n error = n - the largest count."""
+    total: Counts = {}
+    for counts in parts:
+        total = pooled([total, counts])
+        yield sum(total.values()) - max(total.values())
+
+
+def _gini(parts: Iterable[Counts]) -> Iterator[Fraction]:
+    """n Gini = n - sum of c^2 / n."""
+    total: Counts = {}
+    n = squares = 0
+    for counts in parts:
+        for y, w in counts.items():
+            c = total.get(y, 0)
+            total[y], n, squares = c + w, n + w, squares + w * (2 * c + w)
+        yield Fraction(n * n - squares, n)
+
+
+def _entropy(parts: Iterable[Counts]) -> Iterator[Bits]:
+    """n H = n log n - sum of c log c."""
+    total: Counts = {}
+    n = 0
+    for counts in parts:
+        for y, w in counts.items():
+            total[y], n = total.get(y, 0) + w, n + w
+        yield Bits.of([(n, n), *[(c, -c) for c in total.values()]])
+
+
+def _squared_error(parts: Iterable[Counts]) -> Iterator[Fraction]:
+    """The sum of (y - mean)^2 = sum of y^2 - (sum of y)^2 / n."""
+    n = total = squares = 0
+    for counts in parts:
+        for y, w in counts.items():
+            n, total, squares = n + w, total + w * y, squares + w * y * y
+        yield Fraction(n * squares - total * total, n)
+
+
+def _absolute_error(parts: Iterable[Counts]) -> Iterator[int]:
+    """The sum of |y - median|, with the median kept on top of the lower of two heaps."""
+    lower: list[tuple[int, int]] = []  # (-y, weight)
+    upper: list[tuple[int, int]] = []  # (y, weight)
+    surplus = gap = 0  # lower's weight minus upper's; upper's sum minus lower's
+    for counts in parts:
+        for y, w in counts.items():
+            side = 1 if lower and y > -lower[0][0] else -1
+            heappush(upper if side > 0 else lower, (side * y, w))
+            surplus, gap = surplus - side * w, gap + side * w * y
+        while surplus < 0:
+            y, w = heappop(upper)
+            heappush(lower, (-y, w))
+            surplus, gap = surplus + 2 * w, gap - 2 * w * y
+        while surplus >= 2 * lower[0][1]:
+            negated, w = heappop(lower)
+            heappush(upper, (-negated, w))
+            surplus, gap = surplus - 2 * w, gap - 2 * w * negated
+        yield gap - surplus * lower[0][0]
+
+
+def _by_class_share(parts: Sequence[Counts]) -> list[list[Fraction]]:
+    classes = sorted(pooled(parts))
+    # With two classes, the second order is the first one backwards.
+    needed = classes if len(classes) > 2 else classes[:1]
+    return [[Fraction(counts.get(y, 0), sum(counts.values())) for counts in parts] for y in needed]
+
+
+def _by_mean(parts: Sequence[Counts]) -> list[list[Fraction]]:
+    return [[Fraction(sum(y * w for y, w in t.items()), sum(t.values())) for t in parts]]
+
+
+def _by_median(parts: Sequence[Counts]) -> list[list[Fraction]]:
+    return [[Distribution(counts).median for counts in parts]]
+
+
+ERROR = Shortcut(_error, _by_class_share)
+GINI = Shortcut(_gini, _by_class_share, True)
+ENTROPY = Shortcut(_entropy, _by_class_share, True)
+SQUARED_ERROR = Shortcut(_squared_error, _by_mean, True, degree=2)
+ABSOLUTE_ERROR = Shortcut(_absolute_error, _by_median, degree=1)

@@ -1,0 +1,95 @@
+"""A feature against the target, at one node. Searches see these counts, and never rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+
+from attrs import evolve, frozen
+
+from dtprob.data import Column, Kind
+from dtprob.data.column import Keys
+from dtprob.exact import Exact, Loss
+from dtprob.spec.criteria import Criterion
+from dtprob.spec.cuts import Cut, Group, cuts, unsplit_loss
+from dtprob.spec.rows import Rows
+from dtprob.spec.shortcuts import pooled
+
+
+@frozen(eq=False)
+class Tabulation:
+    """The rows of each value of a feature, in order, and those that have no value."""
+
+    rows: Rows
+    criterion: Criterion
+    column: Column
+    groups: list[Group]
+    missing: Group | None
+    n_rows: int
+    weight: int
+    """The rows and the scaled weight of them all."""
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether the values have no order."""
+        return self.column.kind is Kind.CATEGORICAL
+
+    @property
+    def with_missing(self) -> list[Group]:
+        """The groups, and last the missing value if a row has it."""
+        return [*self.groups, self.missing] if self.missing else self.groups
+
+    @property
+    def known_weight(self) -> int:
+        """The scaled weight of the rows that have a value."""
+        return self.weight - self.missing.weight if self.missing else self.weight
+
+    @cached_property
+    def known_loss(self) -> Loss:
+        """The loss that a split of no gain leaves, among the rows that have a value."""
+        return unsplit_loss(self.rows, self.criterion, pooled(g.counts for g in self.groups))
+
+    def without_missing(self) -> Tabulation:
+        """The tabulation of just the rows that have a value."""
+        if self.missing is None:
+            return self
+        n_rows = self.n_rows - self.missing.n_rows
+        return evolve(self, missing=None, n_rows=n_rows, weight=self.known_weight)
+
+    @cached_property
+    def gain(self) -> Exact:
+        """The gain of a branch for each value. Rows with no value gain nothing."""
+        gain = self.criterion.gain([self.rows.distribution(g.counts) for g in self.groups])
+        return gain * Fraction(self.known_weight, self.rows.total) if self.missing else gain
+
+    @cached_property
+    def cuts(self) -> list[Cut]:
+        """A cut between each two neighbouring values, of the rows that have one."""
+        return cuts(self.rows, self.criterion, self.groups)
+
+
+def tabulate(
+    rows: Rows, criterion: Criterion, column: Column, bins: Keys | None = None
+) -> Tabulation:
+    """Count the target for each value of a feature, or for each of the rows' `bins`."""
+    groups: dict[float, Group] = {}
+    keys = (column.keys[rows.index] if bins is None else bins).tolist()
+    targets, weights = rows.table.targets[rows.index].tolist(), rows.weights
+    for key, y, w in zip(keys, targets, weights, strict=True):
+        key = key if key == key else math.inf
+        if (group := groups.get(key)) is None:
+            groups[key] = Group(key, key, {y: w}, 1, w)
+        else:
+            group.counts[y] = group.counts.get(y, 0) + w
+            group.n_rows += 1
+            group.weight += w
+    missing = groups.pop(math.inf, None)
+    ordered = [groups[key] for key in sorted(groups)]
+    return Tabulation(rows, criterion, column, ordered, missing, len(rows), sum(weights))
+
+
+def tabulate_all(rows: Rows, criterion: Criterion) -> Iterator[Tabulation]:
+    """Each feature's tabulation, in the table's order."""
+    return (tabulate(rows, criterion, column) for column in rows.table.columns.values())
