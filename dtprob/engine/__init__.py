@@ -1,1 +1,4 @@
 """The accelerator: everything that knows Numba. It only has to agree with `spec`."""
+
+KERNEL_CRITERIA = ("gini", "entropy", "squared_error", "absolute_error")
+"""The impurities that the kernels know. Any other criterion runs on the plain path."""

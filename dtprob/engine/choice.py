@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cache, partial
 
 from dtprob.data import Dataset, Kind
+from dtprob.engine import KERNEL_CRITERIA
 from dtprob.errors import unknown
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
@@ -18,9 +19,6 @@ from dtprob.spec.rows import Rows
 from dtprob.spec.rules import CARTRules, GreedyRules, ID3Rules
 
 ENGINES = ("auto", "plain", "compiled")
-
-KERNEL_CRITERIA = ("gini", "entropy", "squared_error", "absolute_error")
-"""The impurities that the kernels know. Any other criterion runs on the plain path."""
 
 STEPS_TO_LOAD = 500_000
 """As much work as it takes to load Numba and kernels that are already compiled."""

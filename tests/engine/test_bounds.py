@@ -9,7 +9,7 @@ import pytest
 from flint import ctx
 
 from dtprob import C45Rules, CARTRules, log2
-from dtprob.engine.choice import KERNEL_CRITERIA as CRITERIA
+from dtprob.engine import KERNEL_CRITERIA as CRITERIA
 from dtprob.engine.growth import estimates
 from dtprob.engine.growth.problem import Problem
 from dtprob.engine.jit import entry

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from attrs import frozen
 
-from dtprob.engine.choice import KERNEL_CRITERIA
+from dtprob.engine import KERNEL_CRITERIA
 from dtprob.engine.search.arrays import Array, SortedTable
 from dtprob.exact import Exact, Rational
 

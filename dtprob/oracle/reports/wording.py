@@ -100,7 +100,7 @@ class _Writer(Formatter):
             n_rows, weight = value
             return rows_text(n_rows) + f" of weight {number_text(weight)}" * (weight != n_rows)
         if isinstance(value, Fact):
-            return str(self.vformat(PHRASES[value[0]], value[1:], {}))
+            return self.vformat(PHRASES[str(value[0])], value[1:], {})
         if isinstance(value, Question):
             return split_text(self.table, value)
         return value if isinstance(value, str) else number_text(value)
