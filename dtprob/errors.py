@@ -1,7 +1,8 @@
 """Every error that dtprob raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from typing import Any
 
 
 class DtprobError(Exception):
@@ -35,3 +36,10 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> DataError:
         return DataError(f"unknown {what} {name!r}; did you mean {folded[near[0]]!r}?")
     shown = ", ".join(map(repr, list(folded.values())[:12])) + (", ..." * (len(folded) > 12))
     return DataError(f"unknown {what} {name!r}; choose from {shown}")
+
+
+def checked_name(what: str, name: Any, choices: Collection[str]) -> str:
+    """`name`, which must be among `choices`."""
+    if not isinstance(name, str) or name not in choices:
+        raise unknown(what, name, choices)
+    return name

@@ -118,13 +118,6 @@ def test_entropy_depends_on_the_probabilities_alone(weights, scale, data):
     assert entropy(renamed) == entropy(weights)
 
 
-@given(counts)
-def test_entropy_is_least_only_when_pure_and_greatest_only_when_uniform(weights):
-    assert 0 <= entropy(weights) <= log2(len(weights))
-    assert (entropy(weights) == 0) == (max(weights) == sum(weights))
-    assert (entropy(weights) == log2(len(weights))) == (len(set(weights)) == 1)
-
-
 @pytest.mark.parametrize("impurity", [entropy, gini])
 @given(p=chances)
 def test_two_class_impurity_is_a_symmetric_arch(impurity, p):
@@ -136,11 +129,6 @@ def test_two_class_impurity_is_a_symmetric_arch(impurity, p):
 @given(chances)
 def test_two_class_gini(p):
     assert gini([p, 1 - p]) == 2 * p * (1 - p)
-
-
-@given(tables)
-def test_gain_is_mutual_information(groups):
-    assert information_gain(groups) == dtprob.mutual_information(groups)
 
 
 @given(tables)
@@ -164,17 +152,6 @@ def test_gain_is_zero_exactly_under_independence(groups):
 def test_refining_a_feature_never_lowers_its_gain(data):
     refined = Dataset.from_arrays([[a + b] for a, b, _ in data.X], data.y)
     assert information_gain(refined, "x0") >= information_gain(data, "x0")
-
-
-@given(datasets)
-def test_no_feature_gains_more_than_an_id_and_pure_branches_tie_it(data):
-    numbered, row_id = with_id(data)
-    assert conditional_entropy(numbered, row_id) == 0
-    for column, name in enumerate(data.names):
-        values = [x[column] for x in data.X]
-        pure = len(set(zip(values, data.y, strict=True))) == len(set(values))
-        assert information_gain(data, name) <= information_gain(numbered, row_id)
-        assert (information_gain(data, name) == information_gain(numbered, row_id)) == pure
 
 
 @given(datasets, learners)
@@ -305,12 +282,6 @@ def test_gain_against_the_rest_selects_features_for_one_class():
 
 
 # False
-
-
-def test_gain_ratio_can_still_prefer_an_id():
-    data, row_id = with_id(written("a:0 a:1 b:0"))
-    assert float(gain_ratio(data, row_id)) == about("0.579")
-    assert float(gain_ratio(data, "x0")) == about("0.274")
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from attrs import frozen
 import dtprob
 from dtprob.data import Dataset
 from dtprob.engine.choice import ENGINES
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.exact import Rational, rational
 from dtprob.learn.alpha import RULES
 from dtprob.learn.learners import default_criterion
@@ -37,8 +37,7 @@ TAKES = {
 def criterion_named(name: str) -> str | Criterion:
     """A built-in criterion's name, or the `Criterion` that MODULE:NAME imports."""
     if ":" not in name:
-        if name not in names_for("cart", "id3"):
-            raise unknown("criterion", name, names_for("cart", "id3"))
+        checked_name("criterion", name, names_for("cart", "id3"))
         return name
     sys.path.append(str(Path.cwd()))
     try:

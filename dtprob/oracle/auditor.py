@@ -1,7 +1,5 @@
 """`audit`: replay the rows, check the records, judge the growth, and then the pruning."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from numbers import Number
 from typing import Any

@@ -18,9 +18,6 @@ Label: TypeAlias = float | Value
 SHARE = "share"
 """A missing value goes down every branch in part."""
 
-STAY = "stay"
-"""A missing value goes no further, and gets the node's own prediction."""
-
 
 @frozen
 class Question:
@@ -28,7 +25,8 @@ class Question:
 
     With a `threshold`, rows for which `x operator threshold` holds take branch 0. With `groups`,
     branch i takes the categories in `groups[i]`. With neither, any value takes branch 0. A row
-    that this leaves open tries each of the `surrogates`, and then goes where `missing` says.
+    that this leaves open tries each of the `surrogates`, and then goes where `missing` says:
+    down one branch, down all ("share"), or no further ("stay").
     """
 
     feature: str | int

@@ -1,7 +1,5 @@
 """Each library's dialect, as frozen data. Derive your own with `attrs.evolve`."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from typing import Any
 

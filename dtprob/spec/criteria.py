@@ -7,10 +7,18 @@ from typing import Any
 
 from attrs import evolve, frozen
 
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.exact import Exact
 from dtprob.probability import Distribution, information
-from dtprob.probability.information import CountTable, Impurity
+from dtprob.probability.information import (
+    CountTable,
+    Impurity,
+    absolute_error,
+    entropy,
+    error,
+    gini,
+    squared_error,
+)
 from dtprob.spec import shortcuts
 from dtprob.spec.user_function import UserFunction
 
@@ -29,13 +37,13 @@ class Criterion:
     impurity: Impurity
     statistic: str = "mode"
     """What a leaf predicts: the "mode" of classes, or the "mean" or "median" of numbers."""
+    learners: tuple[str, ...] = ("cart", "id3")
+    shortcut: shortcuts.Shortcut | None = None
+    """A quicker way to the same numbers. Without one, each split is scored afresh."""
     score: Callable[[CountTable], Exact] | None = None
     """If set, this scores a split, and `impurity` serves only for pruning."""
     is_ratio: bool = False
     """Whether features compete by gain over split information."""
-    learners: tuple[str, ...] = ("cart", "id3")
-    shortcut: shortcuts.Shortcut | None = None
-    """A quicker way to the same numbers. Without one, each split is scored afresh."""
 
     def gain(self, branches: CountTable) -> Exact:
         """What a split into these branches is worth. Greater is better."""
@@ -75,9 +83,8 @@ class Criterion:
         The order of the branches must not matter. A branch's weight is its `total`. Pruning takes
         the error of a node's prediction for its impurity.
         """
-        errors = {c.statistic: c.impurity for c in (ERROR, SQUARED_ERROR, ABSOLUTE_ERROR)}
         scorer = UserFunction(name, score, is_impurity=False)
-        return _users(name, errors.get(statistic, information.error), statistic, scorer)
+        return _users(name, _ERRORS.get(statistic, error), statistic, scorer)
 
     def reporting_floats(self, on_float: Callable[[], object]) -> Criterion:
         """The same criterion, which calls `on_float` whenever a user's function gives a float."""
@@ -94,54 +101,29 @@ class Criterion:
         return f"<Criterion {self.name!r}>"
 
 
-def _users(
-    name: str, impurity: Impurity, statistic: str, score: UserFunction | None = None
-) -> Criterion:
-    if not (isinstance(name, str) and name and name.isprintable()):
-        raise DataError(f"a criterion needs a name of printable text, not {name!r}")
-    if statistic not in ("mode", "mean", "median"):
-        raise unknown("statistic", statistic, ("mode", "mean", "median"))
-    learners = ("cart", "id3") if statistic == "mode" else ("cart",)
-    return Criterion(name, impurity, statistic, score, learners=learners)
+def _users(name: str, impurity: Impurity, statistic: str, score: Any = None) -> Criterion:
+    numeric = checked_name("statistic", statistic, _ERRORS) != "mode"
+    learners = ("cart",) if numeric else ("cart", "id3")
+    return Criterion(name, impurity, statistic, learners, score=score)
 
 
-GINI = Criterion("gini", information.gini, learners=("cart",), shortcut=shortcuts.GINI)
-ENTROPY = Criterion(
-    "entropy", information.entropy, learners=("cart", "id3", "c45"), shortcut=shortcuts.ENTROPY
-)
-GAIN_RATIO = Criterion(
-    "gain_ratio",
-    information.entropy,
-    is_ratio=True,
-    learners=("id3", "c45"),
-    shortcut=shortcuts.ENTROPY,
-)
-SQUARED_ERROR = Criterion(
-    "squared_error",
-    information.squared_error,
-    "mean",
-    learners=("cart",),
-    shortcut=shortcuts.SQUARED_ERROR,
-)
-ABSOLUTE_ERROR = Criterion(
-    "absolute_error",
-    information.absolute_error,
-    "median",
-    learners=("cart",),
-    shortcut=shortcuts.ABSOLUTE_ERROR,
-)
-ERROR = Criterion("error", information.error, learners=(), shortcut=shortcuts.ERROR)
+GINI = Criterion("gini", gini, "mode", ("cart",), shortcuts.GINI)
+ENTROPY = Criterion("entropy", entropy, "mode", ("cart", "id3", "c45"), shortcuts.ENTROPY)
+GAIN_RATIO = evolve(ENTROPY, name="gain_ratio", learners=("id3", "c45"), is_ratio=True)
+SQUARED_ERROR = Criterion("squared_error", squared_error, "mean", ("cart",), shortcuts.MEANS)
+ABSOLUTE_ERROR = Criterion("absolute_error", absolute_error, "median", ("cart",), shortcuts.MEDIANS)
+ERROR = Criterion("error", error, "mode", (), shortcuts.ERROR)  # for pruning and `optimal`
 
 CRITERIA = {c.name: c for c in (GINI, ENTROPY, GAIN_RATIO, SQUARED_ERROR, ABSOLUTE_ERROR, ERROR)}
+
+_ERRORS = {"mode": error, "mean": squared_error, "median": absolute_error}
 
 
 def as_criterion(given: str | Criterion) -> Criterion:
     """The criterion itself, or the built-in one of this name."""
     if isinstance(given, Criterion):
         return given
-    if not isinstance(given, str) or given not in CRITERIA:
-        raise unknown("criterion", given, CRITERIA)
-    return CRITERIA[given]
+    return CRITERIA[checked_name("criterion", given, CRITERIA)]
 
 
 def names_for(*learners: str) -> list[str]:
@@ -151,11 +133,8 @@ def names_for(*learners: str) -> list[str]:
 
 def checked_for(learner: str, given: str | Criterion) -> str | Criterion:
     """`given`, if the learner takes it. A built-in criterion goes by its name."""
-    if isinstance(given, Criterion) and CRITERIA.get(given.name) == given:
-        given = given.name
     if not isinstance(given, Criterion):
-        if given not in names_for(learner):
-            raise unknown("criterion", given, names_for(learner))
-    elif learner not in given.learners:
+        return checked_name("criterion", given, names_for(learner))
+    if learner not in given.learners:
         raise DataError(f"{learner} cannot grow a tree by the criterion {given.name!r}")
-    return given
+    return given.name if CRITERIA.get(given.name) == given else given

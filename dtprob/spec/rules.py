@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import numbers
+from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
 from typing import Any, ClassVar, TypeAlias
 
 from attrs import Attribute, Converter, field, frozen
 
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.exact import Bits, Exact, Number, Quotient, Rational, rational
 from dtprob.spec.criteria import Criterion, checked_for
 
@@ -22,54 +22,40 @@ def non_negative(x: Number | Exact, what: str) -> Exact:
     return exact
 
 
-def _to_score(x: Number | Exact, attribute: Attribute[Any]) -> Exact:
-    return non_negative(x, attribute.name)
+def _field(default: object, convert: Callable[[Any, str], object]) -> Any:
+    """A field whose value goes through `convert`, with the field's name for any message."""
+
+    def named(value: object, attribute: Attribute[Any]) -> object:
+        return convert(value, attribute.name)
+
+    return field(default=default, converter=Converter(named, takes_field=True))
 
 
-def _to_amount(x: Number, attribute: Attribute[Any]) -> Fraction:
-    return Fraction(rational(non_negative(x, attribute.name), attribute.name))
+def _amount(x: Number, name: str) -> Fraction:
+    return Fraction(rational(non_negative(x, name), name))
 
 
-def _to_depth(depth: int | None) -> int | None:
+def _depth(depth: object, name: str) -> int | None:
     if depth is None:
         return None
-    if isinstance(depth, bool) or not isinstance(depth, numbers.Integral) or depth < 0:
-        raise DataError(f"max_depth must be a whole number from 0 up, or None, not {depth!r}")
+    if isinstance(depth, bool) or not isinstance(depth, numbers.Integral) or int(depth) < 0:
+        raise DataError(f"{name} must be a whole number from 0 up, or None, not {depth!r}")
     return int(depth)
 
 
-def _score(default: Number) -> Any:
-    return field(default=default, converter=Converter(_to_score, takes_field=True))
-
-
-def _amount(default: Number) -> Any:
-    return field(default=default, converter=Converter(_to_amount, takes_field=True))
-
-
-def _depth(default: int | None = None) -> Any:
-    return field(default=default, converter=_to_depth)
+def _switch(value: object, name: str) -> bool:
+    if value not in (True, False):
+        raise DataError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
 
 
 def _criterion(learner: str, default: str) -> Any:
-    return field(default=default, converter=partial(checked_for, learner))
+    return _field(default, lambda given, _: checked_for(learner, given))
 
 
 def one_of(*choices: str) -> Any:
     """A field that takes one of these words, and by default the first."""
-
-    def check(_: object, attribute: Attribute[str], value: str) -> None:
-        if value not in choices:
-            raise unknown(attribute.name, value, choices)
-
-    return field(default=choices[0], validator=check)
-
-
-def _switch() -> Any:
-    def check(_: object, attribute: Attribute[bool], value: bool) -> None:
-        if value not in (True, False):
-            raise DataError(f"{attribute.name} must be True or False, not {value!r}")
-
-    return field(default=True, validator=check)
+    return _field(choices[0], lambda word, name: checked_name(name, word, choices))
 
 
 @frozen(kw_only=True)
@@ -78,8 +64,8 @@ class ID3Rules:
 
     name: ClassVar[str] = "id3"
     criterion: str | Criterion = _criterion("id3", "entropy")
-    max_depth: int | None = _depth()
-    min_gain: Exact = _score(0)
+    max_depth: int | None = _field(None, _depth)
+    min_gain: Exact = _field(0, non_negative)
     """A node whose best score is strictly below this is a leaf."""
 
 
@@ -89,12 +75,12 @@ class CARTRules:
 
     name: ClassVar[str] = "cart"
     criterion: str | Criterion = _criterion("cart", "gini")
-    max_depth: int | None = _depth()
-    min_split: Rational = _amount(0)
+    max_depth: int | None = _field(None, _depth)
+    min_split: Rational = _field(0, _amount)
     """A node of less weight is a leaf."""
-    min_leaf: Rational = _amount(0)
+    min_leaf: Rational = _field(0, _amount)
     """A split must leave at least this weight on each side."""
-    min_gain: Exact = _score(0)
+    min_gain: Exact = _field(0, non_negative)
     """A node whose impurity would fall by strictly less than this is a leaf."""
 
 
@@ -109,34 +95,34 @@ class C45Rules:
     name: ClassVar[str] = "c45"
     criterion: str | Criterion = _criterion("c45", "gain_ratio")
     """What picks the feature. Gain always picks a feature's threshold."""
-    max_depth: int | None = _depth()
-    min_leaf: Rational = _amount(2)
+    max_depth: int | None = _field(None, _depth)
+    min_leaf: Rational = _field(2, _amount)
     """At least two branches need this much known weight."""
-    scaled_minimum: bool = _switch()
+    scaled_minimum: bool = _field(True, _switch)
     """Each side of a threshold also needs min(25, known weight / (10 x classes))."""
-    cut_penalty: bool = _switch()
+    cut_penalty: bool = _field(True, _switch)
     """A threshold's gain pays log2(admissible cuts) / weight, and must stay positive."""
-    observed_thresholds: bool = _switch()
+    observed_thresholds: bool = _field(True, _switch)
     """A threshold is the table's largest value not above the midpoint, not the midpoint."""
-    average_gain_filter: bool = _switch()
+    average_gain_filter: bool = _field(True, _switch)
     """Only features with at least the average gain compete."""
-    filter_slack: Rational = _amount(Fraction(1, 1000))
+    filter_slack: Rational = _field(Fraction(1, 1000), _amount)
     """How far below the average a gain may be."""
-    skip_many_valued: bool = _switch()
+    skip_many_valued: bool = _field(True, _switch)
     """Features with 0.3 x total weight or more categories stay out of the average."""
-    fractional_missing: bool = _switch()
+    fractional_missing: bool = _field(True, _switch)
     """A missing value goes down every branch in part. If off, it follows the heaviest."""
-    collapse: bool = _switch()
+    collapse: bool = _field(True, _switch)
     """A subtree that does not lower the training errors becomes a leaf, pruned or not."""
-    collapse_slack: Rational = _amount(Fraction(1, 1000))
+    collapse_slack: Rational = _field(Fraction(1, 1000), _amount)
     """A subtree must lower the errors by more than this."""
-    prune: bool = _switch()
+    prune: bool = _field(True, _switch)
     """Error-based pruning."""
-    confidence: Rational = _amount(Fraction(1, 4))
+    confidence: Rational = _field(Fraction(1, 4), _amount)
     """The tail probability of the error bound, in (0, 1/2]. Less prunes more."""
-    subtree_raising: bool = _switch()
+    subtree_raising: bool = _field(True, _switch)
     """Pruning may replace a node by its heaviest branch."""
-    prune_slack: Rational = _amount(Fraction(1, 10))
+    prune_slack: Rational = _field(Fraction(1, 10), _amount)
     """The simpler tree wins unless its estimated errors are higher by more than this."""
 
     def __attrs_post_init__(self) -> None:
@@ -152,8 +138,8 @@ class OptimalRules:
     loss: str = one_of("error", "log_loss")
     splits: str = one_of("cart", "id3")
     """Whose splits the search may use."""
-    max_depth: int | None = _depth(3)
-    alpha: Rational = _amount(0)
+    max_depth: int | None = _field(3, _depth)
+    alpha: Rational = _field(0, _amount)
 
     @property
     def criterion(self) -> str:
@@ -171,4 +157,4 @@ class Pruned:
 
     method: str = one_of("cost_complexity", "reduced_error")
     loss: str = one_of("impurity", "error", "log_loss")
-    alpha: Exact = _score(0)
+    alpha: Exact = _field(0, non_negative)

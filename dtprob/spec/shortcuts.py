@@ -122,5 +122,5 @@ def _by_median(parts: Sequence[Counts]) -> list[list[Fraction]]:
 ERROR = Shortcut(_error, _by_class_share)
 GINI = Shortcut(_gini, _by_class_share, True)
 ENTROPY = Shortcut(_entropy, _by_class_share, True)
-SQUARED_ERROR = Shortcut(_squared_error, _by_mean, True, degree=2)
-ABSOLUTE_ERROR = Shortcut(_absolute_error, _by_median, degree=1)
+MEANS = Shortcut(_squared_error, _by_mean, True, degree=2)
+MEDIANS = Shortcut(_absolute_error, _by_median, degree=1)

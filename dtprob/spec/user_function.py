@@ -21,6 +21,8 @@ class UserFunction:
     """Called whenever a result is a float."""
 
     def __attrs_post_init__(self) -> None:
+        if not (isinstance(self.name, str) and self.name and self.name.isprintable()):
+            raise DataError(f"a criterion needs a name of printable text, not {self.name!r}")
         if not (self.function is None or callable(self.function)):
             raise DataError(f"the criterion {self.name!r} needs a function, not {self.function!r}")
 

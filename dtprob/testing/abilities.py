@@ -1,7 +1,5 @@
 """What a learner can be given. Its profile sets the bounds, and easy tables settle the rest."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 

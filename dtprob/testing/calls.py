@@ -1,7 +1,5 @@
 """Calling code that may be wrong."""
 
-from __future__ import annotations
-
 import inspect
 import signal
 import threading

@@ -1,7 +1,5 @@
 """`check_learner`, and the other ways to run the hunt."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial

@@ -1,7 +1,5 @@
 """One learner and one table: is the answer legal?"""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Iterator, Mapping

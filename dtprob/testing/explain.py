@@ -1,7 +1,5 @@
 """From a failure to a `Counterexample`, with its table and its script."""
 
-from __future__ import annotations
-
 import importlib.util
 from textwrap import indent, wrap
 from typing import Any

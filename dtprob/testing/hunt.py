@@ -1,7 +1,5 @@
 """The hunt: many tables, and for each law and kind of fault the smallest that shows it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random

@@ -1,7 +1,5 @@
 """The laws, and the changes to a table that must not matter."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias

@@ -1,7 +1,5 @@
 """The three sorts of learner: how each is given a table, here and in a script."""
 
-from __future__ import annotations
-
 import inspect
 import subprocess
 from collections.abc import Callable, Iterator

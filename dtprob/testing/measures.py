@@ -1,7 +1,5 @@
 """Checking anyone's entropy, Gini or mutual information function against exact values."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Callable, Iterator
@@ -13,7 +11,7 @@ import numpy as np
 from attrs import frozen
 
 from dtprob import measures
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.exact import Bits, Number, Quotient
 from dtprob.testing.calls import Crash, example_count, guarded, required_parameters
 from dtprob.testing.counterexample import Counterexample
@@ -179,12 +177,10 @@ def check_measure(
     True
     """
     measure = _measure_of(function) if measure is None else measure
-    if measure not in MEASURES:
-        raise unknown("measure", measure, MEASURES)
+    checked_name("measure", measure, MEASURES)
     if takes is None:
         takes = "labels" if len(required_parameters(function)) == 2 else "counts"
-    if takes not in FORMS:
-        raise unknown("form of input", takes, FORMS)
+    checked_name("form of input", takes, FORMS)
     max_examples = example_count(max_examples)
     if not 0 <= tolerance < math.inf:
         raise DataError("tolerance must be a number from 0 up")

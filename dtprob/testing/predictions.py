@@ -3,8 +3,6 @@
 The oracle's judge says which splits and stops are legal. This only searches among them.
 """
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

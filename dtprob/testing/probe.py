@@ -1,7 +1,5 @@
 """Trying easy tables on a learner, and telling from its answers which tasks it does."""
 
-from __future__ import annotations
-
 from attrs import define, field
 
 from dtprob.spec.criteria import Criterion

@@ -1,7 +1,5 @@
 """A learner in another process, spoken to in JSON lines."""
 
-from __future__ import annotations
-
 import json
 import os
 import shlex

@@ -1,7 +1,5 @@
 """From an input that fails to a small, plain one that fails in the same way."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations, islice
 from typing import Any, TypeVar

@@ -1,7 +1,5 @@
 """Python source that rebuilds a learner or a function in a fresh interpreter."""
 
-from __future__ import annotations
-
 import ast
 import inspect
 import sys

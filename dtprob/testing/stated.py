@@ -1,7 +1,5 @@
 """The criterion and limits that a learner is held to, from the user or from its own settings."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Mapping

@@ -4,8 +4,6 @@ Each shrinks towards few rows, few columns and the numbers 0, 1, 2. Bad argument
 `DataError` at once.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -13,7 +11,7 @@ from attrs import frozen
 from hypothesis import strategies as st
 
 from dtprob.data import Dataset
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.learn.fit import fit
 from dtprob.model import Tree
 from dtprob.probability import Distribution
@@ -160,6 +158,5 @@ def trees(
     names = list(able if algorithms is None else algorithms)
     _at_least(1, **{"the number of algorithms": len(names)})
     for name in names:
-        if name not in able:
-            raise unknown(f"algorithm for {task}", name, able)
+        checked_name(f"algorithm for {task}", name, able)
     return st.builds(fit, tables, st.sampled_from([r for r in _RULES[task] if r.name in names]))

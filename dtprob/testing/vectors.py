@@ -1,7 +1,5 @@
 """Test vectors: small tables with every legal split and its exact value, as plain JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from fractions import Fraction
 from random import Random

@@ -1,9 +1,12 @@
 import json
 import pickle
+import re
 from xml.etree import ElementTree
 
 from dtprob.oracle import audit
+from dtprob.oracle.reports.wording import PHRASES
 from tests.oracle.cases import column, neutral
+from tests.support import ROOT
 
 X, Y = column(*range(6)), list("aabbbb")
 TREE = neutral((0, 1.5, "b", (0, 3.5, "b", "b")), criterion="gini")
@@ -49,3 +52,18 @@ def test_only_the_worst_of_many_faults_are_marked():
         tree = (0, i + 0.5, "a", tree)
     svg = audit(neutral(tree), column(*range(61)), ["a"] * 61).to_svg()
     assert len(marked(svg)) == 20 and "worst" in svg
+
+
+def test_every_topic_of_a_fact_has_its_words_and_no_words_are_spare():
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "dtprob/oracle").rglob("*.py"))
+    topics = set(re.findall(r'Fact\(\s*"(\w+)"', source)) | {"class_weight", "class_probability"}
+    assert topics == PHRASES.keys()
+
+
+def test_a_report_can_be_pickled():
+    X, y = [[0, 0], [0, 0], [1, 1], [2, 2]], list("aaba")
+    for engine in "plain", "compiled":
+        report = audit(neutral((0, 0.5, "a", "a")), X, y, engine=engine)
+        assert report.counts["tied"] and report.faults
+        again = pickle.loads(pickle.dumps(report))
+        assert list(map(str, again.findings)) == list(map(str, report.findings))

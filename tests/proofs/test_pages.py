@@ -38,9 +38,12 @@ def test_every_named_theorem_is_stated_and_compiled(built, page):
 
 
 def test_the_named_tests_are_exactly_the_tests_of_claims():
-    module = ast.parse((ROOT / "tests" / "test_claims.py").read_text(encoding="utf-8"))
-    functions = {node.name for node in module.body if isinstance(node, ast.FunctionDef)}
-    assert named_tests(CLAIMS) == {name for name in functions if name.startswith("test_")}
+    def tests_in(name):
+        module = ast.parse((ROOT / "tests" / name).read_text(encoding="utf-8"))
+        functions = {node.name for node in module.body if isinstance(node, ast.FunctionDef)}
+        return {name for name in functions if name.startswith("test_")}
+
+    assert named_tests(CLAIMS) - tests_in("test_properties.py") == tests_in("test_claims.py")
 
 
 def test_every_claim_names_a_test():

@@ -2,7 +2,7 @@
 
 from dtprob.data import Dataset
 from dtprob.data.dataset import training_rows
-from dtprob.errors import unknown
+from dtprob.errors import checked_name
 from dtprob.formats.steps.solution import solution
 from dtprob.formats.steps.writers import WRITERS
 from dtprob.model import Tree
@@ -19,6 +19,5 @@ def to_steps(tree: Tree, data: Dataset, format: str = "text") -> str:
     >>> "Split on outlook" in to_steps(dtprob.id3(data), data)
     True
     """
-    if format not in WRITERS:
-        raise unknown("format", format, WRITERS)
+    checked_name("format", format, WRITERS)
     return WRITERS[format](list(solution(tree, training_rows(data))))

@@ -17,7 +17,7 @@ import numpy as np
 from attrs import evolve
 
 from dtprob.data import Column, Dataset, Kind
-from dtprob.errors import DataError, DtprobError, unknown
+from dtprob.errors import DataError, DtprobError, checked_name, unknown
 from dtprob.oracle.adapters.neutral import from_neutral
 from dtprob.oracle.check.table import doubles
 from dtprob.oracle.fitted import Claim, Fitted, Question
@@ -59,8 +59,7 @@ def fit_rpart(
     """rpart's tree, by "gini", "entropy" or "squared_error", with `rpart.control`'s settings."""
     criterion = criterion or ("gini" if data.has_classes else "squared_error")
     splits = {"gini": "gini", "entropy": "information", "squared_error": "anova"}
-    if criterion not in splits:
-        raise unknown("criterion", criterion, splits)
+    checked_name("criterion", criterion, splits)
     if odd := control.keys() - set(_CONTROLS):
         raise unknown("rpart control", odd.pop(), _CONTROLS)
     coded = [column.kind is Kind.CATEGORICAL for column in data.features]
@@ -88,8 +87,7 @@ def fit_weka(
     data: Dataset, classifier: str = "J48", options: Sequence[str] = (), *, timeout: float = 600
 ) -> Fitted:
     """Weka's "J48" or "Id3" tree, with options as on its command line, such as ["-M", "5"]."""
-    if classifier not in ("J48", "Id3"):
-        raise unknown("classifier", classifier, ("J48", "Id3"))
+    checked_name("classifier", classifier, ("J48", "Id3"))
     if not weka_jar().is_file():
         raise ProgramError(f"{weka_jar()}: no such file; install Weka 3.6, or set WEKA_JAR")
     if data.weight_column is not None:

@@ -1,7 +1,5 @@
 """Judging growth that takes the most gainful leaf next, and ends at a number of leaves."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import cast
 

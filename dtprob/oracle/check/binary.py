@@ -1,7 +1,5 @@
 """Judging the splits and stops of CART and its dialects."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 from operator import attrgetter

@@ -4,8 +4,6 @@ A split that was kept must save more than its leaves cost. A leaf that growth wo
 right if some legal growth below it saves no more than that.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeAlias

@@ -1,7 +1,5 @@
 """What every family of learners is asked of a node: may it be split at all, and was it?"""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Judging the splits and stops of ID3, C4.5 and their dialects."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from typing import Any

@@ -1,7 +1,5 @@
 """Checking what a tree records and predicts against the rows that get there."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Mapping
 from fractions import Fraction

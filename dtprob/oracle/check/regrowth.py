@@ -4,8 +4,6 @@ Pruning may raise a subtree onto rows that it was not grown on, so its splits ca
 where they now stand. Each keeps the ruling that it had where it grew.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import TypeAlias

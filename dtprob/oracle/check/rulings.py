@@ -1,7 +1,5 @@
 """A verdict on one node, with its grounds as data."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 

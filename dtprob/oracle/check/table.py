@@ -1,7 +1,5 @@
 """The training table as a library saw it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache, cached_property

@@ -1,7 +1,5 @@
 """The verdict on one node, as a user reads it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from attrs import field, frozen
@@ -22,18 +20,14 @@ class Finding:
 
     tree: int
     node: int
+    verdict: Verdict
+    """One of optimal, tied, rounding, convention, unsupported and fault."""
+    kind: FaultKind | None
+    """The kind of fault; for rounding or a convention, the kind that it would have been."""
+    shortfall: Any
+    """The exact gap between found and expected: for a split or a stop, the gain given up."""
     _ruling: Ruling
     _replay: Replay = field(eq=False)
-
-    @property
-    def verdict(self) -> Verdict:
-        """One of optimal, tied, rounding, convention, unsupported and fault."""
-        return self._ruling.verdict
-
-    @property
-    def kind(self) -> FaultKind | None:
-        """The kind of fault; for rounding or a convention, the kind that it would have been."""
-        return self._ruling.kind
 
     @property
     def found(self) -> str | None:
@@ -44,11 +38,6 @@ class Finding:
     def expected(self) -> str | None:
         """What is right."""
         return in_words(self._replay.table, self._ruling.expected)
-
-    @property
-    def shortfall(self) -> Any:
-        """The exact gap between the two: for a split or a stop, the gain that was given up."""
-        return self._ruling.shortfall
 
     @property
     def reason(self) -> str | None:

@@ -1,7 +1,5 @@
 """What an audit returns."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import cached_property
 from typing import Any
@@ -51,10 +49,10 @@ class Report:
 
     def _with(self, *verdicts: Verdict) -> tuple[Finding, ...]:
         return tuple(
-            Finding(tree, node, ruling, self._replays[tree])
+            Finding(tree, node, r.verdict, r.kind, r.shortfall, r, self._replays[tree])
             for tree, rulings in enumerate(self._rulings)
-            for node, ruling in enumerate(rulings)
-            if ruling.verdict in verdicts
+            for node, r in enumerate(rulings)
+            if r.verdict in verdicts
         )
 
     @cached_property

@@ -98,9 +98,9 @@ class _Writer(Formatter):
             return label_text(value)
         if spec == "size":
             n_rows, weight = value
-            return rows_text(n_rows) + f" of weight {number_text(weight)}" * (weight != n_rows)
+            return rows_text(n_rows) + f" of weight {number_text(weight)}" * bool(weight != n_rows)
         if isinstance(value, Fact):
-            return self.vformat(PHRASES[str(value[0])], value[1:], {})
+            return self.vformat(PHRASES[value[0]], value[1:], {})
         if isinstance(value, Question):
             return split_text(self.table, value)
         return value if isinstance(value, str) else number_text(value)

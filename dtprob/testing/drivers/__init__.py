@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.oracle.adapters.programs import RPART_EXPORTER, WEKA_EXPORTER, weka_jar
 from dtprob.testing.process import Command
 
@@ -22,8 +22,7 @@ def driver(name: str, *settings: str) -> Command:
     rpart takes settings such as "cp=0.01" and "split=information", and starts from cp=0,
     minsplit=2 and minbucket=1. J48 takes its own, such as "-U", "-M", "1". Id3 has none.
     """
-    if name not in DRIVERS:
-        raise unknown("driver", name, DRIVERS)
+    checked_name("driver", name, DRIVERS)
     here = Path(__file__).parent
     words: list[str | Path]
     if name == "rpart":
