@@ -29,6 +29,7 @@ nav:
   - index.md
   - Guides:
       - tutorial.md
+      - criteria.md
       - auditing.md
       - conformance.md
       - findings.md

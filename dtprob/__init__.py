@@ -9,14 +9,14 @@ from dtprob.errors import DataError, DtprobError, LimitError, PrecisionError, Un
 from dtprob.exact import Bits, Quotient, log2
 from dtprob.formats.json import from_json, to_json
 from dtprob.formats.text import to_rules, to_text
-from dtprob.learn.alpha import choose_alpha
+from dtprob.learn.alpha import AlphaChoice, choose_alpha
 from dtprob.learn.best_splits import best_splits
 from dtprob.learn.fit import fit
 from dtprob.learn.held_out import prune_reduced_error
 from dtprob.learn.learners import c45, cart, id3
 from dtprob.learn.optimal import optimal
-from dtprob.learn.pruning import cost, prune, pruning_path
-from dtprob.learn.validation import cross_validate, folds
+from dtprob.learn.pruning import Step, cost, prune, pruning_path
+from dtprob.learn.validation import Validation, cross_validate, folds
 from dtprob.measures import (
     conditional_entropy,
     entropy,
@@ -31,6 +31,7 @@ from dtprob.measures import (
 )
 from dtprob.model import Tree
 from dtprob.probability import Distribution
+from dtprob.spec.candidate import Candidate
 from dtprob.spec.criteria import Criterion
 from dtprob.spec.rules import C45Rules, CARTRules, ID3Rules, OptimalRules
 from dtprob.tree import Branch, Categories, Cell, Feature, Leaf, Presence, Rule, Threshold
@@ -73,10 +74,12 @@ def __dir__() -> list[str]:
 __version__ = "0.1.0"
 
 __all__ = [
+    "AlphaChoice",
     "Bits",
     "Branch",
     "C45Rules",
     "CARTRules",
+    "Candidate",
     "Categories",
     "Cell",
     "Criterion",
@@ -94,9 +97,11 @@ __all__ = [
     "Presence",
     "Quotient",
     "Rule",
+    "Step",
     "Threshold",
     "Tree",
     "UndefinedError",
+    "Validation",
     "audit",
     "best_splits",
     "c45",
