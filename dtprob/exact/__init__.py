@@ -9,6 +9,7 @@ from dtprob.exact.rationals import (
     parse_decimal,
     rational,
     rational_text,
+    unscaled,
 )
 
 __all__ = [
@@ -25,4 +26,5 @@ __all__ = [
     "parse_decimal",
     "rational",
     "rational_text",
+    "unscaled",
 ]

@@ -10,14 +10,14 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
 from itertools import product
-from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
 
 from attrs import frozen
 
 from dtprob.errors import DataError, PrecisionError, UndefinedError
 from dtprob.exact import intervals
 from dtprob.exact.basis import coordinates, coprime_basis
-from dtprob.exact.rationals import Number, Rational, rational
+from dtprob.exact.rationals import Number, Rational, common_scale, rational, unscaled
 
 if TYPE_CHECKING:
     from flint import arb
@@ -111,48 +111,59 @@ class Bits(_Real):
     log2(3) - 2/3 0.9183 True
     """
 
-    _terms: dict[int, Rational]  # {n: c} stands for the sum of c log2(n), with every n > 1
+    # The sum of c log2(n) over the terms {n: c}, with every n > 1, divided by the scale.
+    _terms: dict[int, int]
+    _scale: int
     _rough: arb | None
 
     def __init__(self, value: Number = 0) -> None:
-        self._fill({2: rational(value)})
+        exact = rational(value)
+        self._fill({2: exact.numerator} if exact else {}, exact.denominator)
 
-    def _fill(self, terms: dict[int, Rational]) -> Self:
+    def _fill(self, terms: dict[int, int], scale: int) -> Self:
         object.__setattr__(self, "_terms", terms)
+        object.__setattr__(self, "_scale", scale)
         object.__setattr__(self, "_rough", None)
         return self
 
     @staticmethod
     def of(terms: Iterable[tuple[int, Rational]]) -> Bits:
         """The sum of c log2(n) over pairs (n, c), where n is a positive integer or c is 0."""
-        merged: dict[int, Rational] = {}
+        merged: dict[int, Any] = {}
         for n, c in terms:
             if n > 1:
                 merged[n] = merged[n] + c if n in merged else c
-        return object.__new__(Bits)._fill(merged)
+        if type(sum(merged.values())) is int:  # every one is
+            return object.__new__(Bits)._fill(merged, 1)
+        whole, scale = common_scale(list(merged.values()))
+        return object.__new__(Bits)._fill(dict(zip(merged, whole, strict=True)), scale)
 
     @staticmethod
     def sum(values: Iterable[Bits]) -> Bits:
-        """The sum of many values, in time linear in their size."""
-        return Bits.of(term for value in values for term in value._terms.items())
+        """The sum of many values, in one pass."""
+        parts, merged = list(values), dict[int, int]()
+        scale = math.lcm(*[part._scale for part in parts])
+        for part in parts:
+            factor = scale // part._scale
+            for n, c in part._terms.items():
+                merged[n] = merged.get(n, 0) + c * factor
+        return object.__new__(Bits)._fill(merged, scale)
 
     def terms(self) -> list[tuple[int, Rational]]:
         """Pairs (n, c), with the n coprime and in order, such that `Bits.of` gives this value."""
         return sorted(self._reduced(_SMALL_PRIMES).items())
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Bits.of, (tuple(self._terms.items()),)
+        return Bits.of, (tuple(self._coefficients().items()),)
 
     def __add__(self, other: Bits | Number) -> Bits:
         bits = _as_bits(other)
-        if bits is None:
-            return NotImplemented
-        return Bits.of([*self._terms.items(), *bits._terms.items()])
+        return NotImplemented if bits is None else Bits.sum((self, bits))
 
     __radd__ = __add__
 
     def __neg__(self) -> Bits:
-        return Bits.of((n, -c) for n, c in self._terms.items())
+        return object.__new__(Bits)._fill({n: -c for n, c in self._terms.items()}, self._scale)
 
     def __abs__(self) -> Bits:
         return -self if self < 0 else self
@@ -167,8 +178,8 @@ class Bits(_Real):
     def __mul__(self, factor: Number) -> Bits:
         if not _is_number(factor):
             return NotImplemented
-        exact = rational(factor)
-        return Bits.of((n, c * exact) for n, c in self._terms.items())
+        top, bottom = Fraction(rational(factor), self._scale).as_integer_ratio()
+        return object.__new__(Bits)._fill({n: c * top for n, c in self._terms.items()}, bottom)
 
     __rmul__ = __mul__
 
@@ -184,8 +195,11 @@ class Bits(_Real):
     def __rtruediv__(self, dividend: Number) -> Quotient:
         return Quotient(Bits(dividend), self) if _is_number(dividend) else NotImplemented
 
+    def _coefficients(self) -> dict[int, Rational]:
+        return {n: unscaled(c, self._scale) for n, c in self._terms.items() if c}
+
     def _reduced(self, seeds: Iterable[int] = ()) -> dict[int, Rational]:
-        terms = {n: c for n, c in self._terms.items() if c}
+        terms = self._coefficients()
         return coordinates(terms, coprime_basis([*terms, *seeds])) if terms else {}
 
     def as_fraction(self) -> Fraction | None:
@@ -196,8 +210,8 @@ class Bits(_Real):
     def _sum(self, log: Callable[[int], arb]) -> arb:
         total = intervals.ball(0)
         for n, c in self._terms.items():
-            total += log(n) * (c if type(c) is int else intervals.ball(c))
-        return total
+            total += log(n) * c
+        return total if self._scale == 1 else total / self._scale
 
     def _enclose(self) -> arb:
         return self._sum(intervals.log2_ball)
@@ -327,7 +341,7 @@ def log2(x: Number) -> Bits:
 
 
 def _is_number(x: object) -> bool:
-    return isinstance(x, (int, numbers.Real, Decimal))
+    return isinstance(x, (int, Fraction, numbers.Real, Decimal))
 
 
 def _as_bits(x: object) -> Bits | None:
@@ -336,7 +350,7 @@ def _as_bits(x: object) -> Bits | None:
 
 def _over_one_basis(*values: Bits) -> list[dict[int, Rational]]:
     basis = coprime_basis(n for value in values for n in value._terms)
-    return [coordinates(value._terms, basis) for value in values]
+    return [coordinates(value._coefficients(), basis) for value in values]
 
 
 def _fraction_text(x: Rational) -> str:

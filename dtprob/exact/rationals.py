@@ -68,6 +68,8 @@ def rational(x: object, what: str = "") -> Rational:
     >>> rational(0.1), rational(2.0), rational("1/3")
     (Fraction(1, 10), 2, Fraction(1, 3))
     """
+    if type(x) is int or (type(x) is Fraction and x.denominator > 1):
+        return x
     try:
         return _rational(x)
     except DataError as error:
@@ -115,3 +117,8 @@ def common_scale(values: Sequence[Rational]) -> tuple[list[int], int]:
     """
     scale = math.lcm(*{value.denominator for value in values})
     return [value.numerator * (scale // value.denominator) for value in values], scale
+
+
+def unscaled(n: int, scale: int) -> Rational:
+    """n / scale, as an int if it is whole."""
+    return Fraction(n, scale) if n % scale else n // scale

@@ -6,9 +6,10 @@ the weight of that value as its total.
 
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import TypeAlias
 
-from dtprob.exact import Bits, Loss, add_up, log2
+from dtprob.exact import Bits, Loss, Rational, add_up, log2
 from dtprob.probability.distribution import Distribution
 
 CountTable: TypeAlias = Sequence[Distribution]
@@ -17,7 +18,13 @@ Impurity: TypeAlias = Callable[[Distribution], Loss]
 
 def entropy(p: Distribution) -> Bits:
     """H(p) = -sum of p(y) log2 p(y)."""
-    return -Bits.sum(log2(chance) * chance for chance in p.values())
+    return -Bits.sum(_p_log_p(weight, p.total) for weight in p.weights)
+
+
+@lru_cache(maxsize=1 << 12)  # small counts come up again and again
+def _p_log_p(weight: Rational, total: Rational) -> Bits:
+    chance = Fraction(weight, total)
+    return log2(chance) * chance
 
 
 def gini(p: Distribution) -> Fraction:

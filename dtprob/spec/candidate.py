@@ -9,7 +9,6 @@ from attrs import field, frozen
 from dtprob.exact import Bits, Exact, Quotient
 from dtprob.probability import Distribution, information
 from dtprob.spec.criteria import Criterion, as_criterion
-from dtprob.spec.view import least
 from dtprob.tree import Split
 
 
@@ -54,4 +53,6 @@ class Candidate:
 
 def greatest(candidates: Iterable[Candidate], criterion: str | Criterion) -> list[Candidate]:
     """Every candidate of the highest score, in order."""
-    return least(candidates, lambda candidate: -candidate.score(criterion))
+    scored = [(candidate.score(criterion), candidate) for candidate in candidates]
+    top = max((score for score, _ in scored), default=0)
+    return [candidate for score, candidate in scored if score is top or score == top]

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 from operator import attrgetter, itemgetter
+from typing import cast
 
-from toolz import interleave
+from toolz import drop, interleave, mapcat
 
 from dtprob.exact import Exact, Loss, Rational
 from dtprob.spec import subsets
@@ -27,10 +28,11 @@ def every_cut(seen: Tabulation) -> Iterable[Cut]:
     """
     if seen.is_categorical:
         return subsets.every_partition(seen)
+    on_right = cuts(seen.rows, seen.criterion, seen.with_missing)
     if seen.missing is None:
-        return seen.cuts
+        return on_right
     on_left = cuts(seen.rows, seen.criterion, [seen.missing, *seen.groups])
-    return list(interleave([on_left[1:], cuts(seen.rows, seen.criterion, seen.with_missing)]))
+    return cast(Iterable[Cut], interleave([drop(1, on_left), on_right]))
 
 
 def split_of(seen: Tabulation, cut: Cut) -> Split:
@@ -92,16 +94,18 @@ def greatest_gains(
     """
     whole = unsplit_loss(rows, criterion, rows.counts)
     margin = view.tolerance and leaf_loss(rows, criterion, rows.counts) * view.tolerance
-    found: list[tuple[Exact, Tabulation, Cut]] = []
     exhaustive, total = True, rows.total
-    for seen in features:
-        if len(seen.with_missing) > 1:
-            leading, proved = best_cuts(seen, min_leaf, view, margin)
-            exhaustive &= proved
-            # Rows that a tabulation leaves out gain nothing, whatever the split.
-            rest = 0 if seen.weight == total else whole - seen.known_loss
-            found += [(cut.loss + rest if rest else cut.loss, seen, cut) for cut in leading]
-    for loss, seen, cut in least(found, itemgetter(0), margin, lambda x: view.bar(x[1], x[2])):
+
+    def leading(seen: Tabulation) -> list[tuple[Exact, Tabulation, Cut]]:
+        nonlocal exhaustive
+        found, proved = best_cuts(seen, min_leaf, view, margin)
+        exhaustive &= proved
+        # Rows that a tabulation leaves out gain nothing, whatever the split.
+        rest = 0 if seen.weight == total else whole - seen.known_loss
+        return [(cut.loss + rest if rest else cut.loss, seen, cut) for cut in found]
+
+    of_each = mapcat(leading, (seen for seen in features if len(seen.with_missing) > 1))
+    for loss, seen, cut in least(of_each, itemgetter(0), margin, lambda x: view.bar(x[1], x[2])):
         gain = (-loss + whole) * loss_unit(rows, criterion)
         yield Candidate(split_of(seen, cut), gain, (), exhaustive, view.bar(seen, cut))
 

@@ -4,10 +4,10 @@ A loss is a scaled weight times an impurity, so a split's is the sum over its br
 criterion that scores whole splits, it is the weight times minus the score.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import accumulate
-from typing import NamedTuple
+from itertools import accumulate, count, repeat
+from typing import Any, NamedTuple, cast
 
 from attrs import define
 
@@ -45,8 +45,9 @@ class Cut(NamedTuple):
 
 def leaf_loss(rows: Rows, criterion: Criterion, counts: Counts) -> Loss:
     """The loss of the part of `rows` that has these counts."""
-    if criterion.shortcut:
-        return next(criterion.shortcut.running([counts]))
+    if shortcut := criterion.shortcut:
+        loss = next(shortcut.running([counts]))
+        return Fraction(cast(int, loss), sum(counts.values())) if shortcut.times_weight else loss
     return criterion.impurity(rows.distribution(counts)) * sum(counts.values())
 
 
@@ -69,22 +70,28 @@ def loss_unit(rows: Rows, criterion: Criterion) -> Fraction:
     return Fraction(1, rows.total * rows.table.target_scale**degree)
 
 
-def cuts(rows: Rows, criterion: Criterion, groups: Sequence[Group]) -> list[Cut]:
+def cuts(rows: Rows, criterion: Criterion, groups: Sequence[Group]) -> Iterator[Cut]:
     """Every cut of the groups in this order, from the first gap to the last."""
-    parts = [group.counts for group in groups]
-    losses: list[Exact]
-    if criterion.shortcut:
-        running = criterion.shortcut.running
-        after = list(running(parts[:0:-1]))
-        losses = [before + after[~i] for i, before in enumerate(running(parts[:-1]))]
+    parts, weights = [g.counts for g in groups], list(accumulate(g.weight for g in groups))
+    if shortcut := criterion.shortcut:
+        after = list(shortcut.running(parts[:0:-1]))[::-1]
+        sides: Iterable[Any] = zip(shortcut.running(parts[:-1]), after, weights, strict=False)
+        if shortcut.times_weight:
+            n = weights[-1]
+            losses: Iterator[Exact] = (
+                Fraction(a * (n - w) + b * w, w * (n - w)) for a, b, w in sides
+            )
+        else:
+            losses = (a + b for a, b, _ in sides)
     else:
-        rest, first, losses = pooled(parts), Counts(), []
-        for counts in parts[:-1]:
-            first = pooled([first, counts])
-            rest = {y: left for y, w in rest.items() if (left := w - counts.get(y, 0))}
-            losses.append(split_loss(rows, criterion, [first, rest]))
-    n_rows, weights = accumulate(g.n_rows for g in groups), accumulate(g.weight for g in groups)
-    return [
-        Cut(loss, groups, size, n, weight)
-        for size, (loss, n, weight) in enumerate(zip(losses, n_rows, weights, strict=False), 1)
-    ]
+        losses = _scored_afresh(rows, criterion, parts)
+    n_rows = accumulate(group.n_rows for group in groups)
+    return map(Cut._make, zip(losses, repeat(groups), count(1), n_rows, weights))
+
+
+def _scored_afresh(rows: Rows, criterion: Criterion, parts: list[Counts]) -> Iterator[Exact]:
+    first, rest = Counts(), pooled(parts)
+    for counts in parts[:-1]:
+        first = pooled([first, counts])
+        rest = {y: left for y, w in rest.items() if (left := w - counts.get(y, 0))}
+        yield split_loss(rows, criterion, [first, rest])

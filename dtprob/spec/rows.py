@@ -12,11 +12,11 @@ from attrs import define
 
 from dtprob.data import Dataset
 from dtprob.data.column import Rows as Index
-from dtprob.exact import Rational
+from dtprob.exact import Rational, unscaled
 from dtprob.probability import Distribution
 from dtprob.spec.conventions import shares
 from dtprob.spec.shortcuts import Counts
-from dtprob.spec.table import ScaledTable, unscaled
+from dtprob.spec.table import ScaledTable
 from dtprob.tree import Leaf, Split, Threshold
 from dtprob.tree.splits import EVERY_BRANCH
 

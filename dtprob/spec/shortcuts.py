@@ -31,8 +31,8 @@ def pooled(parts: Iterable[Counts]) -> Counts:
 class Shortcut:
     """What is known about an impurity.
 
-    >>> list(GINI.running([{0: 2}, {1: 1}]))
-    [Fraction(0, 1), Fraction(4, 3)]
+    >>> list(MEDIANS.running([{0: 1}, {4: 1}, {5: 1}]))
+    [0, 4, 5]
     """
 
     running: Callable[[Iterable[Counts]], Iterator[Loss]]
@@ -43,6 +43,8 @@ class Shortcut:
     """If there is just one ranking, every best partition with a gain is a cut of it."""
     degree: int = 0
     """The power of the target's unit in the loss."""
+    times_weight: bool = False
+    """Whether `running` gives each loss times its weight, which keeps it whole."""
 
 
 def _error(parts: Iterable[Counts]) -> Iterator[int]:
@@ -53,15 +55,15 @@ def _error(parts: Iterable[Counts]) -> Iterator[int]:
         yield sum(total.values()) - max(total.values())
 
 
-def _gini(parts: Iterable[Counts]) -> Iterator[Fraction]:
-    """n Gini = n - sum of c^2 / n."""
+def _gini(parts: Iterable[Counts]) -> Iterator[int]:
+    """n^2 Gini = n^2 - sum of c^2."""
     total: Counts = {}
     n = squares = 0
     for counts in parts:
         for y, w in counts.items():
             c = total.get(y, 0)
             total[y], n, squares = c + w, n + w, squares + w * (2 * c + w)
-        yield Fraction(n * n - squares, n)
+        yield n * n - squares
 
 
 def _entropy(parts: Iterable[Counts]) -> Iterator[Bits]:
@@ -74,13 +76,13 @@ def _entropy(parts: Iterable[Counts]) -> Iterator[Bits]:
         yield Bits.of([(n, n), *[(c, -c) for c in total.values()]])
 
 
-def _squared_error(parts: Iterable[Counts]) -> Iterator[Fraction]:
-    """The sum of (y - mean)^2 = sum of y^2 - (sum of y)^2 / n."""
+def _squared_error(parts: Iterable[Counts]) -> Iterator[int]:
+    """n times the sum of (y - mean)^2 = n (sum of y^2) - (sum of y)^2."""
     n = total = squares = 0
     for counts in parts:
         for y, w in counts.items():
             n, total, squares = n + w, total + w * y, squares + w * y * y
-        yield Fraction(n * squares - total * total, n)
+        yield n * squares - total * total
 
 
 def _absolute_error(parts: Iterable[Counts]) -> Iterator[int]:
@@ -120,7 +122,7 @@ def _by_median(parts: Sequence[Counts]) -> list[list[Fraction]]:
 
 
 ERROR = Shortcut(_error, _by_class_share)
-GINI = Shortcut(_gini, _by_class_share, True)
+GINI = Shortcut(_gini, _by_class_share, True, times_weight=True)
 ENTROPY = Shortcut(_entropy, _by_class_share, True)
-MEANS = Shortcut(_squared_error, _by_mean, True, degree=2)
+MEANS = Shortcut(_squared_error, _by_mean, True, degree=2, times_weight=True)
 MEDIANS = Shortcut(_absolute_error, _by_median, degree=1)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from dtprob.data import Column, Dataset
 from dtprob.errors import DataError
-from dtprob.exact import Rational, common_scale
+from dtprob.exact import Rational, common_scale, unscaled
 from dtprob.probability import Value
 
 
@@ -64,11 +63,6 @@ def check_numeric(target: Column) -> None:
         raise DataError(
             f"column {target.name!r}: this criterion needs a numeric target, but {last!r} is text"
         )
-
-
-def unscaled(n: int, scale: int) -> Rational:
-    """n / scale, as an int if it is whole."""
-    return Fraction(n, scale) if n % scale else n // scale
 
 
 def distinct_values(column: Column) -> list[Value]:

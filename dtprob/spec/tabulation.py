@@ -67,7 +67,7 @@ class Tabulation:
     @cached_property
     def cuts(self) -> list[Cut]:
         """A cut between each two neighbouring values, of the rows that have one."""
-        return cuts(self.rows, self.criterion, self.groups)
+        return list(cuts(self.rows, self.criterion, self.groups))
 
 
 def tabulate(

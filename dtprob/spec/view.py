@@ -1,7 +1,7 @@
 """How sharply a learner sees a node. dtprob's own see exactly; an audit uses a library's view."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from attrs import frozen
 
@@ -52,10 +52,14 @@ def least(
     kept: list[tuple[Exact, T]] = []
     lowest: Exact | None = None
     limit: Exact | None = None
+    any_barred = False
     for item in items:
         own = loss(item)
         if (limit is None or own <= limit) and (barred := bar(item)) != CLOSED:
+            any_barred |= bool(barred)
             if not barred and (lowest is None or own < lowest):
                 lowest, limit = own, own + margin if margin else own
+                kept = kept if margin or any_barred else []
             kept.append((own, item))
-    return [item for own, item in kept if limit is None or own is lowest or own <= limit]
+    is_settled = limit is None or not (margin or any_barred)
+    return [item for own, item in kept if is_settled or own is lowest or own <= cast(Exact, limit)]

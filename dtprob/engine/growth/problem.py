@@ -15,7 +15,7 @@ from dtprob.engine.growth.decimals import exact_values
 from dtprob.engine.search.arrays import CLOSE, Array, SortedTable
 from dtprob.engine.search.encode import NO_TARGETS, Scaled, encode
 from dtprob.engine.search.sorting import sort_into
-from dtprob.exact import Rational, common_scale, rational
+from dtprob.exact import Rational, common_scale, rational, unscaled
 from dtprob.probability import Value
 from dtprob.spec import cart, id3
 from dtprob.spec.c45 import C45
@@ -23,7 +23,7 @@ from dtprob.spec.candidate import Candidate
 from dtprob.spec.criteria import as_criterion
 from dtprob.spec.rows import Rows
 from dtprob.spec.rules import C45Rules, CARTRules, GreedyRules, ID3Rules
-from dtprob.spec.table import ScaledTable, check_numeric, unscaled
+from dtprob.spec.table import ScaledTable, check_numeric
 from dtprob.spec.tabulation import tabulate
 
 Map: TypeAlias = Callable[..., Iterable[Any]]

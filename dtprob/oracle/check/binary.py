@@ -1,6 +1,6 @@
 """Judging the splits and stops of CART and its dialects."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
 from operator import attrgetter
 
@@ -62,14 +62,14 @@ class BinaryJudge(Judge):
         seen = tabulate(rows, self.criterion, column)
         return seen if self.profile.missing == "both_sides" else seen.without_missing()
 
-    def _features(self, rows: Rows, tested: Column | None) -> list[Tabulation]:
+    def _features(self, rows: Rows, tested: Column | None) -> Iterator[Tabulation]:
         """Those that compete. Where they are drawn at random, only the `tested` one is known to."""
-        columns = [tested] if tested and self.draws else self.table.columns.values()
         screened = self.screen.tabulations(rows, tested) if self.screen else {}
-        found = (
-            screened[c.name] if c.name in screened else self._tabulate(rows, c) for c in columns
-        )
-        return [seen for seen in found if seen]
+        for column in [tested] if tested and self.draws else self.table.columns.values():
+            if column.name not in screened:
+                yield self._tabulate(rows, column)
+            elif seen := screened[column.name]:
+                yield seen
 
     def _best(self, rows: Rows, features: Iterable[Tabulation]) -> list[Candidate]:
         return list(cart.greatest_gains(rows, features, self.criterion, view=self.view))
@@ -108,8 +108,8 @@ class BinaryJudge(Judge):
         return worse(ruling, self._against_min_gain(rows, question, gain))
 
     def _against_best(self, rows: Rows, question: Question, gain: Exact) -> Ruling:
-        features = self._features(rows, self.table.column(question.feature))
-        best, own = self._best(rows, features), Fact("gain", question, gain)
+        features = partial(self._features, rows, self.table.column(question.feature))
+        best, own = self._best(rows, features()), Fact("gain", question, gain)
         if better := [candidate for candidate in best if candidate.gain > gain]:
             near, rival, excuse = gain + self._margin(rows), _best_open(better), None
             if rival is None or rival.gain <= near:
@@ -117,7 +117,7 @@ class BinaryJudge(Judge):
                 excuse = rival.barred_by if rival.gain > near else ROUNDED
             facts = own, self._fact(rows, rival)
             return fault(FaultKind.SUBOPTIMAL_SPLIT, *facts, gap(rival.gain, gain), excuse)
-        if (most := untried_gain(features, self.view, best)) is not None and most > gain:
+        if (most := untried_gain(features(), self.view, best)) is not None and most > gain:
             return self._untried(FaultKind.SUBOPTIMAL_SPLIT, own)
         ties = [candidate.split for candidate in best if candidate.gain == gain]
         tied = Ruling(Verdict.TIED, ties=partial(as_questions, self.table, rows, ties))
@@ -150,8 +150,8 @@ class BinaryJudge(Judge):
         def search(rows: Rows) -> tuple[list[Candidate], Exact | None]:
             if self.draws and (weakest := self._weakest_draw(rows, self.draws)) is not None:
                 return weakest, None
-            best = self._best(rows, features := self._features(rows, None))
-            return best, untried_gain(features, self.view, best)
+            best = self._best(rows, self._features(rows, None))
+            return best, untried_gain(self._features(rows, None), self.view, best)
 
         return lru_cache(maxsize=1)(search)
 

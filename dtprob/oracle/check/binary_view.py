@@ -1,6 +1,6 @@
 """Which two-way splits a library cannot make, and which of its rules is the cause."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
@@ -59,7 +59,7 @@ def binary_view(table: LibraryTable, minimum: Minimum) -> View:
 
 
 def untried_gain(
-    features: Sequence[Tabulation], view: View, best: Sequence[Candidate]
+    features: Iterable[Tabulation], view: View, best: Sequence[Candidate]
 ) -> Exact | None:
     """If the search for `best` left out some partitions, a bound on what any of them gains."""
 
