@@ -10,7 +10,7 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from dtprob.data import Dataset, Kind
-from dtprob.data.arrays import split_table
+from dtprob.data.arrays import as_frame, split_table
 from dtprob.data.cells import place, to_column
 from dtprob.errors import DataError, unknown
 from dtprob.exact import Number
@@ -77,6 +77,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any, **how: Any) -> Any:
         """`X` after scikit-learn's checks, but without its conversion of every cell to one type."""
+        X = as_frame(X)
         if not nw.dependencies.is_into_dataframe(X):
             cells = np.array(X, object) if isinstance(X, (list, tuple)) else X
             array = check_array(
@@ -89,9 +90,13 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def _per_row(self, X: Any, answer: Callable[[Distribution], Any]) -> list[Any]:
         """The `answer` for each row's distribution, worked out once for each cell of the tree."""
         check_is_fitted(self)
-        raws, _ = split_table(self._checked(X, reset=False))
-        columns = {f.name: raw.cells for f, raw in zip(self.tree_.features, raws, strict=True)}
-        return self.tree_.for_each_row(columns, answer)
+        X = self._checked(X, reset=False)
+        if not hasattr(self, "feature_names_in_") and nw.dependencies.is_into_dataframe(X):
+            # Fitted without names, so scikit-learn has just warned that it goes by position.
+            features, (raws, _) = self.tree_.features, split_table(X)
+            if not {raw.name for raw in raws} & {feature.name for feature in features}:
+                X = {f.name: raw.cells for f, raw in zip(features, raws, strict=True)}
+        return self.tree_.for_each_row(X, answer)
 
 
 def _one_per_row(y: Any) -> NDArray[Any]:
@@ -197,9 +202,14 @@ class C45Classifier(_Classifier):
         self.categorical = categorical
         self.engine = engine
 
+    def as_trained(self, data: Dataset) -> Dataset:
+        """The table as this estimator takes it. C4.5 counts rows, so shares of 1 become counts."""
+        return data.with_shares_as_counts()
+
     def _grow(self, data: Dataset) -> Tree:
         names = ("confidence", "min_leaf", "prune", "max_depth", "engine")
-        return c45(data, **{name: getattr(self, name) for name in names} | dict(self.rules or {}))
+        rules = {name: getattr(self, name) for name in names} | dict(self.rules or {})
+        return c45(self.as_trained(data), **rules)
 
 
 class _CART(_Estimator):

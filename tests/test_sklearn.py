@@ -11,6 +11,7 @@ pytest.importorskip("sklearn")
 
 from sklearn import tree as peer
 from sklearn.datasets import load_iris
+from sklearn.ensemble import AdaBoostClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
@@ -181,3 +182,27 @@ def test_a_list_of_targets_is_not_coerced():
     with pytest.raises(ValueError, match="row 1, column 'y': the target is missing"):
         CARTClassifier().fit(X, ["a", float("nan"), "b"])
     assert CARTRegressor().fit(X, [2**53, 2**53 + 1, 0.5]).tree_.n_leaves == 3
+
+
+def test_boosting_with_weights_that_sum_to_one():
+    X, y = load_iris(return_X_y=True)
+    assert AdaBoostClassifier(C45Classifier(), n_estimators=5).fit(X, y).score(X, y) > 0.95
+    shares = np.full(150, 1 / 150)
+    model = C45Classifier().fit(X, y, shares)
+    assert model.tree_ == C45Classifier().fit(X, y).tree_
+    assert dtprob.audit(model, X, y, shares).ok
+
+
+def test_arrow_columns_in_another_order_are_not_taken_by_position():
+    arrow = pytest.importorskip("pyarrow")
+    model = CARTClassifier().fit(arrow.record_batch({"u": [0, 1], "v": [1, 0]}), ["a", "b"])
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(arrow.record_batch({"v": [1, 0], "u": [0, 1]}))
+
+
+@pytest.mark.parametrize("name", ["text", "rules", "json", "dot", "svg", "sql"])
+def test_a_writer_takes_an_estimator_or_says_what_to_pass(name):
+    write, model = getattr(dtprob, f"to_{name}"), CARTClassifier().fit([[0], [1]], ["a", "b"])
+    assert write(model) == write(model.tree_)
+    with pytest.raises(dtprob.DataError, match="expected a dtprob Tree"):
+        write(peer.DecisionTreeClassifier().fit([[0]], [0]))

@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from dtprob.cli.output import emit, note, progress_bar, refuse_overwrite
-from dtprob.cli.tables import load_table, table_options
-from dtprob.data import Kind
+from dtprob.cli.tables import load_table, load_training, table_options
 from dtprob.errors import DataError
 from dtprob.model import Tree
 from dtprob.oracle import PROFILES, Report, audit
@@ -76,11 +75,11 @@ def command(
         except DataError as error:
             raise DataError(f"{model}: {error}") from None
     settings = {key: options.pop(key) for key in ("profile", "strict", "engine")}
-    if isinstance(tree, Tree):  # it says how its table was read
-        kinds = [f.name for f in tree.features if f.kind is Kind.CATEGORICAL]
-        options["target"] = options["target"] or tree.target
-        options["categorical"] = (*options["categorical"], *kinds)
-    data = load_table(table, **options)
+    if isinstance(tree, Tree):  # it knows its columns, and how they were read
+        del options["categorical"], options["ignore"]
+        data = load_training(table, tree, **options)
+    else:
+        data = load_table(table, **options)
     with progress_bar("Auditing") as progress:
         report = audit(tree, data, progress=progress, **settings)
     emit(_render(report, name, show), output)

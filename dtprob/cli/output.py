@@ -1,6 +1,7 @@
 """Where a command's results, notes and progress go."""
 
 import os
+import re
 import secrets
 import shutil
 import sys
@@ -17,10 +18,17 @@ from dtprob.formats.text import padded
 QUIET_SECONDS = 1
 """A job shows no progress bar until it has taken this long."""
 
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def inert(text: str) -> str:
+    """The text with every character escaped that a terminal would obey."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
 
 def note(message: str) -> None:
     """Tell the user something that is not the result."""
-    click.echo(message, err=True)
+    click.echo(inert(message), err=True)
 
 
 def emit(content: str | bytes, path: Path | None = None) -> None:
@@ -30,7 +38,8 @@ def emit(content: str | bytes, path: Path | None = None) -> None:
     """
     data = content if isinstance(content, bytes) else _line(content)
     if path is None or str(path) == "-":
-        click.echo(data, nl=False)
+        shown = isinstance(content, str) and sys.stdout.isatty()
+        click.echo(_line(inert(str(content))) if shown else data, nl=False)
     elif path.exists() and not path.is_file():
         path.write_bytes(data)  # a device or a pipe, which must not be replaced
     else:

@@ -1,10 +1,10 @@
 """`dtprob predict`."""
 
 import csv
-import io
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import click
@@ -12,7 +12,6 @@ import click
 from dtprob.cli.output import emit, refuse_overwrite
 from dtprob.cli.summaries import decimal_text
 from dtprob.cli.tables import file_options, load_columns
-from dtprob.data import Column
 from dtprob.errors import DataError
 from dtprob.exact import Rational, rational_text
 from dtprob.formats.json import from_json
@@ -42,32 +41,11 @@ def as_text_cell(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _SIGN_OR_NUMBER.fullmatch(text) else text
 
 
-def _in_trained_case(column: Column, tree: Tree, case: str | None, table: str) -> Column:
-    """Keeps "Sunny" from passing for a new category when the tree knows "sunny"."""
-    known = tree.tested.get(column.name, set())
-    spelling = {value.lower(): value for value in sorted(v for v in known if isinstance(v, str))}
-    if case == "keep" or not spelling or column.levels is None:
-        return column
-    fixes: dict[Value | None, Value] = {
-        value: spelling[value.lower()]
-        for value in column.levels
-        if isinstance(value, str) and value not in known and value.lower() in spelling
-    }
-    for value, trained in fixes.items():
-        if case is None and str(value).lower() not in ("true", "false"):
-            raise DataError(
-                f"{table}: column {column.name!r} has {value!r} where the model has {trained!r}; "
-                "pass --case lower if they are the same, or --case keep if not"
-            )
-    if not fixes:
-        return column
-    return Column.of(column.name, column.kind, [fixes.get(x, x) for x in column.values()])
-
-
 def _csv(rows: Iterable[Iterable[str]]) -> str:
-    out = io.StringIO()
-    csv.writer(out, lineterminator="\n").writerows(rows)
-    return out.getvalue()
+    # The writer quotes a carriage return only if its line end has one.
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
+    return "".join(line[:-2] + "\n" for line in lines)
 
 
 @click.command("predict")
@@ -99,12 +77,7 @@ def command(
     def cell(value: Value) -> str:
         return as_text_cell(str(value)) if isinstance(value, (str, bool)) else number(value)
 
-    options["missing"] += tree.reading.missing
-    options["keep"] += tree.reading.keep
-    options["case"] = options["case"] or tree.reading.case
-    features = [feature for feature in tree.features if feature.name in tree.tested]
-    columns = load_columns(table, features, [f.name for f in tree.features], **options)
-    columns = [_in_trained_case(c, tree, options["case"], table) for c in columns]
+    columns = load_columns(table, tree, **options)
     classes = tree.root.distribution.outcomes if proba else ()
     header = [cell(tree.target), *(f"P({y if isinstance(y, str) else cell(y)})" for y in classes)]
     lines = tree.for_each_row(

@@ -8,6 +8,7 @@ import numpy as np
 
 from dtprob.cli.output import aligned
 from dtprob.data import Column, Dataset, Kind
+from dtprob.data.dates import TEXT_OF
 from dtprob.exact import Bits, Quotient, Rational, rational_text
 from dtprob.formats.text import counted
 from dtprob.learn.validation import Validation
@@ -36,7 +37,7 @@ def _listed(names: Sequence[str]) -> str:
 def looks_like_id(column: Column) -> bool:
     """Whether each row has its own value, and those are text or a near-unbroken run of integers."""
     keys = column.distinct
-    if len(keys) < max(MIN_ID_ROWS, len(column)) or column.kind is Kind.DATE:
+    if len(keys) < max(MIN_ID_ROWS, len(column)) or column.kind in TEXT_OF:
         return False
     if column.kind is Kind.CATEGORICAL:
         return True

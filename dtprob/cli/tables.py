@@ -1,18 +1,21 @@
 """The TABLE argument, and the options that say how to read it."""
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from attrs import evolve
 
 from dtprob import datasets
-from dtprob.data import Column, Dataset
+from dtprob.data import Column, Dataset, Kind
 from dtprob.errors import DataError, unknown
+from dtprob.model import Tree
+from dtprob.model.inputs import target_feature
+from dtprob.probability import Value
 from dtprob.read import Source, read_columns, read_table
-from dtprob.read.options import CASES, DATE_ORDERS, DECIMALS
-from dtprob.tree import Feature
+from dtprob.read.options import CASES, DATE_ORDERS, DECIMALS, several
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -78,12 +81,27 @@ def load_table(table: str, **options: Any) -> Dataset:
     return read_table(_source(table), **options)
 
 
-def load_columns(
-    table: str, features: Sequence[Feature], untested: Iterable[str] = (), **options: Any
-) -> list[Column]:
-    """These features' columns, for prediction: every row, and no target needed.
+def load_columns(table: str, tree: Tree, **options: Any) -> list[Column]:
+    """The columns that the tree tests, with every row, read as its own table was."""
+    kinds = {name: tree.feature(name).kind for name in tree.tested}
+    return read_columns(_source(table), kinds, _known(tree), tree.reading, **options)
 
-    `untested` names the tree's other features. See `read_columns`.
-    """
-    kinds = {feature.name: feature.kind for feature in features}
-    return read_columns(_source(table), kinds, untested, **options)
+
+def load_training(
+    table: str, tree: Tree, target: str | None, weights: str | None, **options: Any
+) -> Dataset:
+    """The table that a tree was trained on, read as it was then."""
+    classes = tree.root.distribution.outcomes if tree.is_classifier else ()
+    target, weights = target or tree.target, weights or tree.reading.weights
+    features = [*tree.features, target_feature(target, classes, tree.reading)]
+    kinds = {f.name: f.kind for f in features} | dict.fromkeys(several(weights), Kind.NUMERIC)
+    known = _known(tree) | {target: classes}
+    columns = {
+        c.name: c for c in read_columns(_source(table), kinds, known, tree.reading, **options)
+    }
+    y, w = columns.pop(target), columns.pop(weights, None) if weights else None
+    return evolve(Dataset.from_columns(list(columns.values()), y, w), reading=tree.reading)
+
+
+def _known(tree: Tree) -> dict[str, Collection[Value]]:
+    return {feature.name: tree.tested.get(feature.name, ()) for feature in tree.features}

@@ -1,7 +1,7 @@
 """Taking lists, NumPy arrays and data frames apart into named runs of cells."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -9,7 +9,10 @@ import numpy as np
 from attrs import evolve, frozen
 
 from dtprob.data.cells import Cells
-from dtprob.errors import DataError
+from dtprob.errors import DataError, LimitError
+
+MAX_SPARSE_CELLS = 50_000_000
+"""A sparse matrix is made dense up to this size, which is 400 MB of doubles."""
 
 
 @frozen(eq=False)
@@ -28,14 +31,15 @@ def check_names(names: Iterable[str]) -> None:
             raise DataError(f"the column name {name!r} is used {count} times")
 
 
-def split_table(table: Any) -> tuple[list[Raw], int]:
+def split_table(table: Any, needed: Collection[int] | None = None) -> tuple[list[Raw], int]:
     """The columns of `table`, and its number of rows.
 
-    It may be a list of rows, a list of dicts, a dict of columns, a two-dimensional array (sparse
-    too), or any data frame that Narwhals knows.
+    It may be a list of rows, a list of dicts, a dict of columns, a two-dimensional array, Arrow
+    data, or any data frame that Narwhals knows. Of a sparse matrix, only the columns at the
+    `needed` positions get their cells.
     """
-    if hasattr(table, "toarray"):
-        table = table.toarray()
+    if hasattr(table, "tocsc"):
+        return _split_sparse(table, range(table.shape[-1]) if needed is None else list(needed))
     if isinstance(table, np.ndarray):
         return _split_array(table)
     if isinstance(table, Mapping):
@@ -57,8 +61,7 @@ def one_column(cells: Any, what: str) -> Raw:
         if native is not None and not hasattr(native, "columns"):
             return _from_series(native)
         if native is not None and len(native.columns) == 1:
-            (raw,), _ = _split_frame(native)
-            return evolve(raw, name=None) if native.columns == [0] else raw
+            return _split_frame(native)[0][0]
         if hasattr(cells, "__array__"):
             cells = np.asarray(cells)
     if isinstance(cells, np.ndarray):
@@ -82,6 +85,19 @@ def _split_array(array: Any) -> tuple[list[Raw], int]:
     return [Raw(None, column) for column in _plain(array).T], len(array)
 
 
+def _split_sparse(matrix: Any, needed: Sequence[int]) -> tuple[list[Raw], int]:
+    if matrix.ndim != 2:
+        raise DataError(f"X must have rows and columns, but has shape {matrix.shape}")
+    n_rows, width = matrix.shape
+    if n_rows * len(needed) > MAX_SPARSE_CELLS:
+        raise LimitError(
+            f"a sparse matrix is made dense, and {n_rows:,} x {len(needed):,} is past the limit of "
+            f"{MAX_SPARSE_CELLS:,} cells; select fewer columns, or pass X.toarray() if it fits"
+        )
+    dense = dict(zip(needed, matrix.tocsc()[:, needed].toarray().T, strict=True))
+    return [Raw(None, dense.get(i, ())) for i in range(width)], n_rows
+
+
 def _split_mapping(table: Mapping[Any, Any]) -> tuple[list[Raw], int]:
     raws = [(str(name), one_column(cells, f"column {name!r}")) for name, cells in table.items()]
     n_rows = len(raws[0][1].cells) if raws else 0
@@ -91,7 +107,18 @@ def _split_mapping(table: Mapping[Any, Any]) -> tuple[list[Raw], int]:
     return [Raw(name, raw.cells, raw.categorical) for name, raw in raws], n_rows
 
 
+def _with_names(row: Any) -> Any:
+    """A named tuple, a record, a pandas row or a database row as a dict."""
+    names = getattr(row, "_fields", None) or getattr(getattr(row, "dtype", None), "names", None)
+    if names is None and hasattr(row, "keys") and not isinstance(row, Mapping):
+        names = list(row.keys())
+    named = names and all(isinstance(name, str) for name in names)
+    return dict(zip(names or (), row, strict=True)) if named else row
+
+
 def _split_rows(rows: Sequence[Any]) -> tuple[list[Raw], int]:
+    if rows and _with_names(rows[0]) is not rows[0]:
+        rows = list(map(_with_names, rows))
     if rows and all(isinstance(row, Mapping) for row in rows):
         for i, row in enumerate(rows):
             if odd := row.keys() ^ rows[0].keys():
@@ -105,11 +132,27 @@ def _split_rows(rows: Sequence[Any]) -> tuple[list[Raw], int]:
     return [Raw(None, cells) for cells in zip(*rows, strict=True)], len(rows)
 
 
+def as_frame(table: Any) -> Any:
+    """Arrow data with named columns, such as a `RecordBatch`, as a `Table`; else `table` itself."""
+    import narwhals as nw
+
+    check_names(map(str, _labels(table)))
+    is_arrow = hasattr(table, "__arrow_c_stream__") or hasattr(table, "__arrow_c_array__")
+    if not is_arrow or nw.from_native(table, allow_series=True, pass_through=True) is not table:
+        return table
+    import pyarrow as arrow
+
+    try:
+        return arrow.table(table)
+    except (arrow.ArrowException, TypeError):  # it is a single column
+        return table
+
+
 def _narwhals(native: Any) -> Any:
     """The Narwhals frame or series for `native`, or None if it is neither."""
     import narwhals as nw
 
-    check_names(map(str, _labels(native)))
+    native = as_frame(native)
     wrapped = nw.from_native(native, allow_series=True, pass_through=True)
     if isinstance(wrapped, nw.LazyFrame):
         return wrapped.collect()
@@ -124,7 +167,8 @@ def _labels(native: Any) -> Iterable[object]:
 def _split_frame(frame: Any) -> tuple[list[Raw], int]:
     raws = [_from_series(frame.get_column(name)) for name in frame.columns]
     if all(isinstance(name, Integral) for name in frame.columns):  # pandas numbers the unnamed
-        raws = [evolve(raw, name=f"x{raw.name}") for raw in raws]
+        in_order = frame.columns == list(range(len(raws)))
+        raws = [evolve(raw, name=None if in_order else f"x{raw.name}") for raw in raws]
     return raws, len(frame)
 
 

@@ -1,15 +1,16 @@
 """From one list or array of cells to a `Column`."""
 
 from collections.abc import Callable, Sequence
-from datetime import date
+from datetime import date, time
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dtprob.data.column import Column, Kind
-from dtprob.data.dates import date_text, to_seconds
+from dtprob.data.dates import TEXT_OF, to_seconds
 from dtprob.errors import DataError
+from dtprob.exact import rational_text
 from dtprob.probability import Value, as_value
 from dtprob.probability.values import is_missing
 
@@ -21,6 +22,16 @@ _EXACT_INTEGERS = 2**53  # up to here, a double's shortest decimal is the intege
 def place(name: str, row: int) -> str:
     """A cell's place in a message. Rows of arrays count from 0."""
     return f"row {row}, column {name!r}"
+
+
+def value_text(value: Value) -> str:
+    """A value with no rounding and no quoting.
+
+    >>> from fractions import Fraction
+    >>> value_text(Fraction(5, 2)), value_text(True), value_text("a, b")
+    ('2.5', 'True', 'a, b')
+    """
+    return str(value) if isinstance(value, (str, bool)) else rational_text(value)
 
 
 def to_column(name: str, cells: Cells, categorical: bool = False) -> Column:
@@ -63,9 +74,9 @@ def _as_doubles(cells: Cells) -> NDArray[np.float64] | None:
 
 
 def _sort_and_value(cell: object, categorical: bool) -> tuple[str, Value]:
-    if isinstance(cell, (date, np.datetime64)):
-        seconds = to_seconds(cell)
-        return ("text", date_text(seconds)) if categorical else ("a date", seconds)
+    if isinstance(cell, (date, time, np.datetime64)):
+        kind, seconds = Kind.TIME if isinstance(cell, time) else Kind.DATE, to_seconds(cell)
+        return ("text", TEXT_OF[kind](seconds)) if categorical else (f"a {kind}", seconds)
     value = as_value(cell)
     return {str: "text", bool: "a boolean"}.get(type(value), "a number"), value
 
@@ -80,7 +91,7 @@ def _from_objects(name: str, cells: Sequence[object], categorical: bool) -> Colu
         first_row.setdefault(sort, row)
         return value
 
-    values = map_cells(name, read, cells)
+    values = _map_cells(name, read, cells)
     # Python takes True for 1, so even as categories those two sorts cannot be told apart.
     clash = [sort for sort in first_row if not (categorical and sort == "text")]
     if len(clash) > 1:
@@ -89,10 +100,12 @@ def _from_objects(name: str, cells: Sequence[object], categorical: bool) -> Colu
         raise DataError(f"{place(name, j)}: {cells[j]!r} is {other}, but row {i} is {one}{advice}")
     if categorical or first_row.keys() & {"text", "a boolean"}:
         return Column.of(name, Kind.CATEGORICAL, values)
-    return Column.of(name, Kind.DATE if "a date" in first_row else Kind.NUMERIC, values)
+    return Column.of(
+        name, next((k for k in TEXT_OF if f"a {k}" in first_row), Kind.NUMERIC), values
+    )
 
 
-def map_cells(
+def _map_cells(
     name: str, read: Callable[[int, Any], Value | None], cells: Sequence[object]
 ) -> list[Value | None]:
     """`read(row, cell)` for each cell, once for each distinct one, with the place in any error."""

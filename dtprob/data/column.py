@@ -14,6 +14,7 @@ import numpy as np
 from attrs import evolve, field, frozen
 from numpy.typing import NDArray
 
+from dtprob.errors import DataError
 from dtprob.exact import Rational, from_float
 from dtprob.probability import Value, sort_key
 
@@ -24,11 +25,12 @@ _LARGEST_DOUBLE = from_float(sys.float_info.max)
 
 
 class Kind(StrEnum):
-    """How a column is compared. A date is a number of seconds, shown as a date."""
+    """How a column is compared. A date or a time of day is a number of seconds."""
 
     NUMERIC = "numeric"
     CATEGORICAL = "categorical"
     DATE = "date"
+    TIME = "time"
 
 
 def _read_only(keys: Keys) -> Keys:
@@ -121,9 +123,18 @@ class Column:
 
     def take(self, rows: Rows | Iterable[int]) -> Column:
         """The column of just these rows."""
-        return evolve(self, keys=self.keys[as_rows(rows)])
+        return evolve(self, keys=self.keys[as_rows(rows, len(self))])
 
 
-def as_rows(rows: Rows | Iterable[int]) -> Rows:
-    """Row numbers as an array."""
-    return rows if isinstance(rows, np.ndarray) else np.fromiter(rows, np.intp)
+def as_rows(rows: Rows | Iterable[int], n_rows: int) -> Rows:
+    """Row numbers as an array, from numbers or from a mask.
+
+    >>> as_rows([True, False, True], 3)
+    array([0, 2])
+    """
+    given = rows if isinstance(rows, np.ndarray) and rows.dtype != object else np.array(list(rows))
+    if given.dtype == bool and len(given) == n_rows:
+        return np.flatnonzero(given)
+    if given.size and given.dtype.kind not in "iu":
+        raise DataError(f"give row numbers, or one boolean for each of the {n_rows} rows")
+    return given.astype(np.intp, copy=False)

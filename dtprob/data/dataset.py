@@ -12,24 +12,16 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from dtprob.data.arrays import Raw, check_names, one_column, split_table
-from dtprob.data.cells import place, to_column
+from dtprob.data.cells import place, to_column, value_text
 from dtprob.data.column import Column, Kind, Rows, as_rows
-from dtprob.data.dates import date_text
+from dtprob.data.dates import TEXT_OF
+from dtprob.data.reading import Reading
 from dtprob.errors import DataError, unknown
-from dtprob.exact import Rational
+from dtprob.exact import Rational, rational
 from dtprob.probability import Distribution, Value
 
 MAX_NUMERIC_CLASSES = 20
 """A target of whole numbers with at most this many distinct values is taken for classes."""
-
-
-@frozen
-class Reading:
-    """The options that said what a file's cells mean. A file to predict must be read alike."""
-
-    missing: tuple[str, ...] = ()
-    keep: tuple[str, ...] = ()
-    case: str | None = None
 
 
 @frozen(repr=False)
@@ -89,10 +81,11 @@ class Dataset:
         for column in [*features, *([] if weights is None else [weights])]:
             if len(column) != len(target):
                 raise DataError(f"{column.name!r} has {len(column)} rows, but y has {len(target)}")
-        if target.kind is Kind.DATE:
-            labels = tuple(date_text(target.number(key)) for key in target.distinct.tolist())
+        if text := TEXT_OF.get(target.kind):
+            labels = tuple(text(target.number(key)) for key in target.distinct.tolist())
             keys = np.searchsorted(target.distinct, target.keys) + 0 * target.keys
             target = Column(target.name, Kind.CATEGORICAL, keys, labels)
+        _check_classes(target)
         labelled = ~np.isnan(target.keys)
         if not labelled.any():
             raise DataError(f"column {target.name!r}: no row has a target")
@@ -143,8 +136,8 @@ class Dataset:
         return dict(zip(self.names, self.features, strict=True))
 
     def take(self, rows: Rows | Iterable[int]) -> Dataset:
-        """The table of just these rows, in this order."""
-        rows = as_rows(rows)
+        """The table of just these rows, in this order. Booleans are a mask."""
+        rows = as_rows(rows, len(self))
         return evolve(
             self,
             features=tuple(column.take(rows) for column in self.features),
@@ -169,6 +162,18 @@ class Dataset:
         if not positive.any():
             raise DataError("every row has weight 0")
         return self if positive.all() else self.take(np.flatnonzero(positive))
+
+    def with_shares_as_counts(self) -> Dataset:
+        """The table with weights that sum to 1, as boosting's do, scaled to a mean of 1."""
+        column = self.weight_column
+        if column is None or (column.levels is None and column.keys.sum() > 2):
+            return self
+        weights = self.weights
+        total, n_rows = sum(weights, Fraction()), sum(map(bool, weights))
+        if abs(total - 1) > Fraction(1, 10**5):  # float32 shares miss 1 by less
+            return self
+        counts = [rational(weight * n_rows / total) for weight in weights]
+        return evolve(self, weight_column=Column.of(column.name, Kind.NUMERIC, counts))
 
     def distribution(self) -> Distribution:
         """The distribution of the target, with the rows' weights."""
@@ -201,7 +206,19 @@ def _resolve(choices: Iterable[str | int], names: Sequence[str], target: str) ->
     listed: list[Any] = [choices] if single else [] if choices is None else list(choices)
     if any(isinstance(choice, (bool, np.bool_)) for choice in listed):
         raise DataError("categorical takes column names or numbers, not booleans")
-    return {target if choice == target else _name_of(choice, names) for choice in listed}
+    known = {*names, target}
+    return {c if isinstance(c, str) and c in known else _name_of(c, names) for c in listed}
+
+
+def _check_classes(target: Column) -> None:
+    """Refuse two classes that a file of predictions could not tell apart."""
+    texts = {level for level in target.levels or () if isinstance(level, str)}
+    for level in (target.levels or ()) if texts else ():
+        if not isinstance(level, str) and (text := value_text(level)) in texts:
+            raise DataError(
+                f"column {target.name!r}: the classes {text} and {text!r} differ only in type; "
+                "give every label one type"
+            )
 
 
 def _check_weights(weights: Column, rows: Rows) -> None:

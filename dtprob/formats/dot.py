@@ -10,6 +10,7 @@ from attrs import evolve
 from dtprob.exact import Rational, rational_text
 from dtprob.formats.colours import NUMBER, OTHER, class_colours, tint
 from dtprob.formats.drawing import Box, labelled_dot
+from dtprob.formats.given import as_tree
 from dtprob.model import Tree
 from dtprob.tree import Branch, Condition, Leaf, Node
 from dtprob.tree.cells import branch_conditions
@@ -89,6 +90,7 @@ def _legend(tree: Tree) -> list[tuple[str, str]]:
 
 def folded_dot(tree: Tree, max_depth: int | None) -> str:
     """DOT source, folded below `max_depth` or, with None, where the tree grows illegible."""
+    tree = as_tree(tree)
     outcome = _class_boxes(tree) if tree.is_classifier else _number_boxes(tree)
 
     def children(arm: _Arm) -> list[_Arm]:
@@ -118,4 +120,4 @@ def to_dot(tree: Tree, max_depth: int | None = None) -> str:
     >>> to_dot(dtprob.id3(dtprob.datasets.load("weather"))).count(" -> ")
     7
     """
-    return folded_dot(tree, tree.depth if max_depth is None else max_depth)
+    return folded_dot(tree, as_tree(tree).depth if max_depth is None else max_depth)

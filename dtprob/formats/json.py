@@ -8,13 +8,14 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeVar, get_args
 
-from attrs import asdict, fields_dict
+from attrs import asdict, evolve, fields_dict, filters
 
 from dtprob.data import Kind
 from dtprob.data.arrays import check_names
-from dtprob.data.dataset import Reading
+from dtprob.data.reading import Notation, Reading
 from dtprob.errors import DataError
 from dtprob.exact import Bits, Quotient, Rational, rational, rational_text
+from dtprob.formats.given import as_tree
 from dtprob.model import Tree
 from dtprob.model.tree import Approximation
 from dtprob.probability import Distribution, Value
@@ -24,7 +25,7 @@ from dtprob.tree import Branch, Categories, Feature, Leaf, Node, Presence, Split
 T = TypeVar("T")
 
 FORMAT = "dtprob-tree"
-VERSION = 1
+VERSION = 2
 
 # Shared missing values lengthen a weight by about 40 digits a level, so input's limit is too low.
 _NUMBER = re.compile(r"(-?\d{1,500000}(?:\.\d{1,500000})?(?:e-?\d{1,5})?)(?:/([1-9]\d{0,500000}))?")
@@ -39,6 +40,7 @@ def to_json(tree: Tree) -> str:
     >>> from_json(to_json(tree)) == tree
     True
     """
+    tree = as_tree(tree)
     nodes: list[Node] = [tree.root]
     lines = []
     for node in nodes:
@@ -49,7 +51,7 @@ def to_json(tree: Tree) -> str:
         "format": FORMAT,
         "version": VERSION,
         "target": tree.target,
-        "features": [asdict(feature) for feature in tree.features],
+        "features": [asdict(f, filter=filters.exclude("mixed")) for f in tree.features],
         "algorithm": {"name": tree.algorithm.name, **_settings_record(tree.algorithm)},
         "pruning": [_settings_record(pruned) for pruned in tree.pruning],
         "approximations": sorted(tree.approximations),
@@ -88,6 +90,8 @@ def _node_record(node: Node, children: list[int]) -> dict[str, object]:
 
 def from_json(text: str | bytes) -> Tree:
     """The tree that `to_json` wrote. Anything else raises a `DataError` that names the place."""
+    if not isinstance(text, (str, bytes, bytearray)):
+        raise DataError(f"give the text of a model, not a {type(text).__name__}")
     try:
         document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
     except (ValueError, RecursionError) as error:
@@ -95,9 +99,13 @@ def from_json(text: str | bytes) -> Tree:
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise DataError(f'not a dtprob model: it lacks "format": "{FORMAT}"')
     with _at("the model"):
-        if (version := _of(int, document["version"])) != VERSION:
+        if not 1 <= (version := _of(int, document["version"])) <= VERSION:
             advice = "; upgrade dtprob" * (version > VERSION)
-            raise DataError(f"format version {version}, but this dtprob reads {VERSION}{advice}")
+            raise DataError(
+                f"format version {version}, but this dtprob reads 1 to {VERSION}{advice}"
+            )
+        if version == 1:
+            document = _from_format_1(document)
         target, records = _of(str, document["target"]), _of(list, document["nodes"])
         with _at("features"):
             features = tuple(map(_feature, _of(list, document["features"])))
@@ -112,7 +120,16 @@ def from_json(text: str | bytes) -> Tree:
         with _at("reading"):
             reading = _reading(_of(dict, document["reading"]))
     root = _root(records, {feature.name: feature for feature in features}, algorithm)
-    return Tree(root, features, target, algorithm, pruning, approximations, reading)
+    tree = Tree(root, features, target, algorithm, pruning, approximations, reading)
+    mixed = {x for x, seen in tree.tested.items() if len({isinstance(v, str) for v in seen}) > 1}
+    return evolve(tree, features=tuple(evolve(f, mixed=f.name in mixed) for f in features))
+
+
+def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
+    """The same model in format 2. Format 1 kept just three of the options it was read with."""
+    old = {key: _of(dict, document["reading"])[key] for key in ("missing", "keep", "case")}
+    reading = asdict(Reading(from_file=any(old.values()), whole_percents=True)) | old
+    return document | {"version": 2, "reading": reading}
 
 
 @contextmanager
@@ -169,7 +186,28 @@ def _feature(record: Any) -> Feature:
 def _reading(record: dict[str, Any]) -> Reading:
     missing, keep = (tuple(_of(str, x) for x in _of(list, record[k])) for k in ("missing", "keep"))
     _require(record["case"] in (None, "keep", "lower"), "case is not known")
-    return Reading(missing, keep, record["case"])
+    _require(record["decimal"] in (None, ".", ","), "decimal is not known")
+    return Reading(
+        missing=missing,
+        keep=keep,
+        columns={name: _notation(x) for name, x in _of(dict, record["columns"]).items()},
+        from_file=_of(bool, record["from_file"]),
+        whole_percents=_of(bool, record["whole_percents"]),
+        **{key: _text(record[key]) for key in ("case", "decimal", "encoding", "weights")},
+    )
+
+
+def _text(x: Any) -> Any:
+    return None if x is None else _of(str, x)
+
+
+def _notation(record: Any) -> Notation:
+    order, years = _of(dict, record)["date_order"], record["years"]
+    _require(order in (None, "dmy", "mdy", "ymd"), "date_order is not known")
+    if years is not None:
+        first, last = _of(list, years)
+        years = _of(int, first), _of(int, last)
+    return Notation(_text(record["unit"]), order, years)
 
 
 def _leaf(record: dict[str, Any], numeric: bool) -> Leaf:

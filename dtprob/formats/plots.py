@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Any, cast
 from attrs import frozen
 
 from dtprob.data import Dataset, Kind
+from dtprob.data.dates import TEXT_OF
 from dtprob.errors import DataError, DtprobError, unknown
 from dtprob.exact import Rational
 from dtprob.formats.colours import NUMBER, OTHER, PALETTE, class_colours, tint
+from dtprob.formats.given import as_tree
 from dtprob.learn.pruning import pruning_path
 from dtprob.model import Tree
 from dtprob.probability import Distribution, Value, information, sort_key
@@ -76,7 +78,7 @@ class _Scale:
     def place(self, value: Value) -> float:
         if self.categories:
             return self.categories[value]
-        return float(cast(Rational, value)) / (_DAY if self.feature.kind is Kind.DATE else 1)
+        return float(cast(Rational, value)) / (_DAY if self.feature.kind in TEXT_OF else 1)
 
     def spans(self, conditions: Sequence[Condition]) -> list[tuple[float, float]]:
         """The stretches of this side that a cell covers."""
@@ -94,11 +96,13 @@ class _Scale:
         if self.categories:
             names = [self.feature.text(value) for value in self.categories]
             axis.set_ticks(range(len(names)), names, **_as_text())
-        elif self.feature.kind is Kind.DATE:
-            from matplotlib.dates import ConciseDateFormatter
+        elif self.feature.kind in TEXT_OF:
+            from matplotlib.dates import ConciseDateFormatter, DateFormatter
 
             axis.axis_date()
             axis.set_major_formatter(ConciseDateFormatter(axis.get_major_locator()))  # type: ignore[no-untyped-call]
+            if self.feature.kind is Kind.TIME:
+                axis.set_major_formatter(DateFormatter("%H:%M:%S"))  # type: ignore[no-untyped-call]
 
 
 def _two_features(tree: Tree, names: Sequence[str] | None) -> list[Feature]:
@@ -169,6 +173,7 @@ def plot_cells(
 
     Rows of `data` that have both features are drawn as points. `features` names the two sides.
     """
+    tree = as_tree(tree)
     pair = _two_features(tree, features)
     columns: dict[str, list[Value | None]] = {feature.name: [] for feature in pair}
     if data is not None:
@@ -218,7 +223,7 @@ def plot_impurity(*, ax: Axes | None = None) -> Axes:
 
 def plot_pruning_path(tree: Tree, loss: str = "impurity", *, ax: Axes | None = None) -> Axes:
     """The leaves (left) and training loss (right) of the pruned tree, against alpha."""
-    path = pruning_path(tree, loss)
+    path = pruning_path(as_tree(tree), loss)
     ax = _axes(ax)
     from matplotlib.ticker import MaxNLocator
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterator, Sequence
 
+from dtprob.formats.given import as_tree
 from dtprob.model import Tree
 from dtprob.tree import Branch, Leaf, Node
 from dtprob.tree.cells import branch_conditions, brief
@@ -73,6 +74,7 @@ def to_text(tree: Tree) -> str:
     gills = no: no (2)
     gills = yes: yes (no 1, yes 2)
     """
+    tree = as_tree(tree)
     if isinstance(tree.root, Leaf):
         return f"always: {outcome_text(tree, tree.root)}"
     return "\n".join(_lines(tree, tree.root))
@@ -87,4 +89,4 @@ def to_rules(tree: Tree) -> str:
     gills = yes -> yes (support 3, probability 2/3)
     gills not in {no, yes} -> no (support 0, probability 0.6)
     """
-    return "\n".join(map(str, tree.rules()))
+    return "\n".join(map(str, as_tree(tree).rules()))

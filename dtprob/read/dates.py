@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from dtprob.data.column import Column, Kind
 from dtprob.data.dates import date_text, to_seconds
+from dtprob.data.reading import Notation
 from dtprob.exact import Rational, rational
 from dtprob.read.grid import Spellings
 from dtprob.read.options import DATE_ORDERS, option
@@ -38,6 +39,9 @@ _CLOCK = re.compile(
     r" ?(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)?$",
     re.I,
 )
+
+TIME_OF_DAY = re.compile(r"([01]?\d|2[0-3]):[0-5]\d(:[0-5]\d([.,]\d{1,30})?)?(\s?[AP]M)?", re.I)
+_SURE_SPAN = 80  # years of two digits that lie further apart may be in the wrong century
 
 
 def _split(text: str) -> tuple[str, re.Match[str] | None]:
@@ -99,11 +103,19 @@ def seconds(text: str, order: str) -> Rational:
     return rational(moment + Fraction(int(part), 10 ** len(part))) if int(part) else moment
 
 
-def date_column(spellings: Spellings, date_order: str | None) -> Column:
-    """The column of dates. Without a `date_order`, only one order may fit them all."""
+def time_column(spellings: Spellings) -> Column:
+    """The column of times of day."""
+    for i, text in enumerate(spellings.texts):
+        if not TIME_OF_DAY.fullmatch(text):
+            raise spellings.stray(i, "is not a time of day")
+    return spellings.ranked(Kind.TIME, [seconds(f"1970-01-01 {x}", "ymd") for x in spellings.texts])
+
+
+def date_column(spellings: Spellings, given: Notation) -> tuple[Column, Notation]:
+    """The column of dates, and how they are written. With no order given, only one may fit."""
     texts = spellings.texts
     ordered = any(map(_ORDERED_DAY.match, texts))
-    orders = (date_order,) if date_order else DATE_ORDERS if ordered else ("ymd",)
+    orders = (given.date_order,) if given.date_order else DATE_ORDERS if ordered else ("ymd",)
     found: dict[str, list[Rational]] = {}
     failures = []
     for order in orders:
@@ -113,19 +125,37 @@ def date_column(spellings: Spellings, date_order: str | None) -> Column:
                 moments.append(seconds(text, order))
             found[order] = moments
         except ValueError as error:
-            failures.append((len(moments), str(error)))
+            failures.append((len(moments), order, str(error)))
     if not found:
-        i, reason = max(failures, key=lambda failure: failure[0])
-        raise spellings.error(
-            i, f"is not a date like the others ({reason}); {spellings.remedies(i)}"
-        )
+        i, order, reason = max(failures, key=lambda failure: failure[0])
+        if given.date_order and _ORDERED_DAY.match(texts[i]):
+            other = option("date_order", "mdy" if order == "dmy" else "dmy")
+            raise spellings.stray(i, f"is not a date in {order} order", f"{other} if all are so")
+        raise spellings.stray(i, f"is not a date ({reason})")
     (one, moments), *others = found.items()
     for other, rivals in others:
         if rivals != moments:
             i = next(i for i, (a, b) in enumerate(zip(moments, rivals, strict=True)) if a != b)
-            raise spellings.error(
-                i,
-                f"is {date_text(moments[i])} with {option('date_order', one)}, but "
-                f"{date_text(rivals[i])} with {option('date_order', other)}; pass one of them",
-            )
-    return spellings.ranked(Kind.DATE, moments, [(float(x), x) for x in moments])
+            remedies = (f"{option('date_order', o)} for {date_text(found[o][i])}" for o in found)
+            raise spellings.error(i, f"fits both {one} and {other} order", *remedies)
+    column = spellings.ranked(Kind.DATE, moments, [(float(x), x) for x in moments])
+    _check_century(spellings, one, given.years or ())
+    years = [int(date_text(column.number(key))[:4]) for key in (0, -1) if moments]
+    settled = one if ordered and not others else None
+    return column, Notation(None, given.date_order or settled, (*years,) or None)  # type: ignore[arg-type]
+
+
+def _check_century(spellings: Spellings, order: str, trained: tuple[int, ...]) -> None:
+    short: dict[int, int] = {}
+    for i, text in enumerate(spellings.texts):
+        fields = None if text[:4].isdigit() else _fields(_split(text)[0], order)
+        if fields and len(fields["y"]) == 2:
+            short.setdefault(_year(fields["y"]), i)
+    new = [year for year in short if not (trained and trained[0] <= year <= trained[1])]
+    first, last = min([*short, *trained], default=0), max([*short, *trained], default=0)
+    if new and last - first >= _SURE_SPAN:
+        raise spellings.error(
+            short[max(new)],
+            f"may not be in {max(new)}, as the years would then run from {first} to {last}; "
+            "write them with four digits",
+        )

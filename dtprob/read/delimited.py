@@ -3,40 +3,73 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from attrs import evolve
-
 from dtprob.errors import DataError
 from dtprob.read.decoding import lines
-from dtprob.read.grid import Grid, Record
-from dtprob.read.layout import SAMPLE_ROWS, arrange
+from dtprob.read.grid import Grid, Known, Record
+from dtprob.read.layout import SAMPLE_ROWS, arrange, names_row
 from dtprob.read.options import Options
 
 _SEPARATORS = "\t;,|"  # On a tie the first wins: commas also turn up in numbers and names.
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\n')
+_C45_END = re.compile(r"\. *\|[^,\n]*$", re.M)
 
 
-def read_delimited(text: str, options: Options, features: Collection[str]) -> Grid:
+def read_delimited(text: str, options: Options, known: Known) -> Grid:
     """The table in delimited text."""
     if hint := _EXCEL_HINT.match(text):
         text = "\n" + text[hint.end() :]
-    head = "".join(islice(lines(text), SAMPLE_ROWS + (options.header_row or 0)))
-    separator = options.separator or (
-        hint[1] if hint else max(_SEPARATORS, key=lambda mark: _regularity(head, mark))
-    )
-    return evolve(arrange(_records(text, separator), options, features), separator=separator)
+    top = list(islice(lines(text), SAMPLE_ROWS + (options.header_row or 0)))
+    if all("," in line and _C45_END.search(line) for line in top[1:] or top if line.strip()):
+        text, top = _C45_END.sub("", text), [_C45_END.sub("", line) for line in top]
+    head = "".join(top)
+    separator = options.separator or (hint[1] if hint else _separator(head, known))
+    by_r = not options.header_row and _has_row_names(head, separator)
+    if by_r or separator == " ":
+        text = text.replace('\\"', '""')  # how R writes a quote inside a cell
+    records = _records(text, separator)
+    if by_r:
+        records = ((row, cells[row > 1 :]) for row, cells in records)
+    return arrange(records, options, known, separator)
 
 
-def _regularity(head: str, separator: str) -> tuple[int, int]:
-    """How many rows this separator cuts into the same number of cells, and that number."""
-    widths: Counter[int] = Counter()
+def _sample(head: str, separator: str) -> list[Record]:
+    records: list[Record] = []
     with suppress(DataError):  # the head may end inside quotes, and a real fault is met again
-        for _, cells in _records(head, separator):
-            widths[len(cells)] += 1
-    return max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
+        records.extend(_records(head, separator))
+    return records
+
+
+def _separator(head: str, known: Known) -> str:
+    """The mark that cuts the most rows into the same number of cells."""
+
+    def regularity(mark: str) -> tuple[int, int]:
+        widths = Counter(len(cells) for _, cells in _sample(head, mark))
+        return max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
+
+    best = max(_SEPARATORS, key=regularity)
+    if header := names_row(_sample(head, best), known):
+        return best if len(header[1]) > 1 else "\t"  # in a lone column, 2,5 is one cell
+    return (
+        best if regularity(best)[0] or not (head[:1] == '"' or _has_row_names(head, " ")) else " "
+    )
+
+
+def _has_row_names(head: str, separator: str) -> bool:
+    """Whether each row starts with a name of its own that the header lacks, as R writes them."""
+    names, *rows = [cells for _, cells in _sample(head.replace('\\"', ""), separator)] or [[]]
+    firsts = [cells[0] for cells in rows if cells]
+    quoted = head.count('\n"') >= len(firsts) and head.startswith('"')
+    counting = firsts == [str(i + 1) for i in range(len(firsts))]
+    return (
+        (len(names) > 1 and (quoted or counting or separator in " \t"))
+        and {len(cells) for cells in rows if cells} == {len(names) + 1}
+        and len(set(firsts)) == len(firsts)
+        and any(cells[-1] for cells in rows if cells)
+    )
 
 
 def _records(text: str, separator: str) -> Iterator[Record]:

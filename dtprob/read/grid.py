@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from array import array
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import compress, count
 from typing import Any, TypeAlias
 
@@ -15,20 +15,24 @@ from numpy.typing import NDArray
 from dtprob.data.column import Column, Keys, Kind, Rows
 from dtprob.errors import DataError
 from dtprob.probability import Value
+from dtprob.read.notation import UNSAVED, is_number
 from dtprob.read.options import option, shown
 
 Record: TypeAlias = tuple[int, Sequence[str]]
 """A row's number, as an editor or a spreadsheet shows it, and its cells."""
 
+Known: TypeAlias = Mapping[str, Collection[Value]]
+"""A tree's features, each with the categories that the tree knows."""
+
 TEXT = np.dtypes.StringDType()
 
-_PADDING = "\0\ufeff\u200b" + "".join(filter(str.isspace, map(chr, range(0x3001))))
+PADDING = "\0\ufeff\u200b" + "".join(filter(str.isspace, map(chr, range(0x3001))))
 _BATCH_CELLS = 20_000
 
 
 def tidy(text: str) -> str:
     """A cell without padding, and with accents composed, so that what looks alike is equal."""
-    return unicodedata.normalize("NFC", text.strip(_PADDING))
+    return unicodedata.normalize("NFC", text.strip(PADDING))
 
 
 def _tidy_all(texts: Collection[str]) -> list[str]:
@@ -55,6 +59,8 @@ class TextColumn:
     """Whether the file stores as text what it could have stored as numbers."""
     unreadable: str | None = None
     """The stored type, if it is none that a tree can use."""
+    role: str | None = None
+    """What the file says it is for: "target", "weights" or "ignore"."""
 
 
 @frozen(eq=False)
@@ -65,6 +71,20 @@ class Grid:
     rows: Rows
     separator: str | None = None
     """What stood between the cells, in delimited text."""
+    encoding: str | None = None
+    lacking: tuple[str, ...] = ()
+    """How the names start of the options that the caller has no way to pass."""
+
+    def error(self, problem: str, *remedies: str) -> DataError:
+        """The error that offers those of the remedies that the caller can pass."""
+        *some, last = [x for x in remedies if x and not x.startswith(self.lacking)] or [""]
+        advice = f"; pass {', '.join(some)}, or {last}" if some else last and f"; pass {last}"
+        return DataError(problem + advice)
+
+    def is_odd(self, i: int) -> bool:
+        """Whether no cell of the i-th row is a number or recurs, as in a row of units or a note."""
+        cells = [(c.cells, tidy(str(c.cells[i]))) for c in self.columns]
+        return not any(x and (is_number(x) or (all_ == all_[i]).sum() > 1) for all_, x in cells)
 
 
 def transposed(records: Iterable[Record], width: int) -> tuple[list[NDArray[Any]], Rows]:
@@ -101,10 +121,10 @@ class Spellings:
     """In order of appearance. A text may repeat if its padding differed."""
     codes: Rows
     """For each row, an index into `texts`, or -1 if the value is missing."""
-    rows: Rows
+    grid: Grid
 
     @staticmethod
-    def of(column: TextColumn, rows: Rows, missing: Collection[str]) -> Spellings:
+    def of(column: TextColumn, grid: Grid, missing: Collection[str]) -> Spellings:
         """The spellings in a column, where the texts in `missing` mean no value."""
         cells = column.cells.tolist()
         if column.cells.dtype == np.float64:
@@ -114,27 +134,33 @@ class Spellings:
         texts = _tidy_all(first)
         present = [text not in missing for text in texts]
         starts = np.fromiter(compress(first.values(), present), np.intp)
-        code = np.full(len(rows), -1, np.intp)
+        code = np.full(len(cells), -1, np.intp)
         code[starts] = np.arange(len(starts))
-        return Spellings(column.name, list(compress(texts, present)), code[firsts], rows)
+        return Spellings(column.name, list(compress(texts, present)), code[firsts], grid)
 
     def row(self, i: int) -> int:
         """The first row that holds the i-th text."""
-        return int(self.rows[np.argmax(self.codes == i)])
+        return int(self.grid.rows[np.argmax(self.codes == i)])
 
-    def error(self, i: int, problem: str) -> DataError:
+    def error(self, i: int, problem: str, *remedies: str) -> DataError:
         """The error that the i-th text, in its place, has this problem."""
-        return DataError(
-            f"row {self.row(i)}, column {self.name!r}: {shown(self.texts[i])} {problem}"
-        )
+        place = f"row {self.row(i)}, column {self.name!r}"
+        return self.grid.error(f"{place}: {shown(self.texts[i])} {problem}", *remedies)
 
-    def remedies(self, i: int) -> str:
-        """What to do about a text that is not of its column's kind."""
-        text = self.texts[i] if len(self.texts[i]) <= 40 else "..."
-        return (
-            f"pass {option('missing', text)} if it means no value, "
-            f"{option('skip_rows', self.row(i))} if the row is not data, "
-            f"or {option('categorical', self.name)}"
+    def stray(self, i: int, problem: str, *remedies: str) -> DataError:
+        """The error for a text that is not of its column's kind."""
+        if self.texts[i] == UNSAVED:
+            cause = "a formula has no saved value; open the workbook in a spreadsheet, and save it"
+            return DataError(f"row {self.row(i)}, column {self.name!r}: {cause}")
+        odd = self.grid.is_odd(int(np.argmax(self.codes == i)))
+        return self.error(
+            i,
+            problem,
+            *remedies,
+            f"{option('skip_rows', self.row(i))} if the row is not data" * odd,
+            f"{option('missing', self.texts[i])} if it means no value"
+            * (len(self.texts[i]) <= 40 and not remedies),
+            option("categorical", self.name),
         )
 
     def are_mostly(self, marked: Sequence[bool]) -> bool:

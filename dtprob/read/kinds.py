@@ -2,21 +2,22 @@
 
 from collections.abc import Collection, Sequence
 from functools import cached_property
-from unicodedata import normalize
 
 import numpy as np
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
-from dtprob.data.column import Column, Keys, Kind
+from dtprob.data.column import Column, Kind
+from dtprob.data.reading import Notation, Reading
 from dtprob.errors import DataError
+from dtprob.probability import Value
 from dtprob.read import bulk, notation
-from dtprob.read.dates import date_column, resembles_date
-from dtprob.read.grid import Grid, Spellings, TextColumn
+from dtprob.read.dates import TIME_OF_DAY, date_column, resembles_date, time_column
+from dtprob.read.grid import Grid, Spellings, TextColumn, tidy
+from dtprob.read.labels import label_column
 from dtprob.read.numbers import (
     are_fractions,
     fraction_column,
     number_column,
-    plain_numbers,
     readings,
     two_readings,
 )
@@ -28,130 +29,220 @@ _MANY = 20
 
 @frozen(eq=False)
 class Reader:
-    """Makes exact columns from a grid."""
+    """Makes exact columns from a grid, and notes how they were written."""
 
     grid: Grid
     options: Options
+    trained: Reading | None = None
+    """How a tree's own table was read, if these rows are for a tree."""
+    _notations: dict[str, Notation] = field(factory=dict, init=False)
+    _marks: set[str] = field(factory=set, init=False)
 
-    def column(self, source: TextColumn, kind: Kind | None = None) -> Column:
-        """The column as `kind`, or else as the file declares it, or else as its cells show."""
+    def reading(self, weights: str | None) -> Reading:
+        """Everything that decided what the columns read so far mean."""
+        return Reading(
+            from_file=True,
+            missing=self.options.missing,
+            keep=self.options.keep,
+            case=self.options.case,
+            decimal=self.options.decimal or (min(self._marks) if len(self._marks) == 1 else None),
+            encoding=self.grid.encoding,
+            weights=weights,
+            columns=self._notations,
+        )
+
+    def column(
+        self, source: TextColumn, kind: Kind | None = None, known: Collection[Value] = ()
+    ) -> Column:
+        """The column as `kind`, or else as the file declares it, or else as its cells show.
+
+        `known` are the categories that a tree has for it.
+        """
+        name = source.name
         if source.unreadable:
-            raise DataError(
-                f"column {source.name!r} holds {shown(source.unreadable)}, which a tree cannot "
-                f"use; pass {option('ignore', source.name)}"
-            )
-        if kind is None and source.name in self.options.numeric:
+            problem = f"column {name!r} holds {shown(source.unreadable)}, which a tree cannot use"
+            raise self.grid.error(problem, option("ignore", name))
+        if kind is None and name in self.options.numeric:
             kind = Kind.NUMERIC
-        doubles = source.cells.dtype == np.float64 and kind in (None, Kind.NUMERIC)
-        if doubles and not self.options.missing and not np.isinf(source.cells).any():
-            return Column(source.name, Kind.NUMERIC, source.cells)
-        if kind in (None, Kind.NUMERIC) and (keys := self._in_bulk(source)) is not None:
-            return Column(source.name, Kind.NUMERIC, keys)
-        spellings = self._spellings(source)
+        if kind in (None, Kind.NUMERIC) and (column := self._quickly(source)):
+            return column
         match kind or source.declared:
             case Kind.CATEGORICAL:
-                return self._categories(spellings, source)
+                return self._categories(source, known)
             case Kind.NUMERIC:
-                return self._required_numbers(spellings, source)
+                return self._required_numbers(self._spellings(source), source)
             case Kind.DATE:
-                return date_column(spellings, self.options.date_order)
-        return self._inferred(spellings, source)
+                return self._dates(self._spellings(source))
+            case Kind.TIME:
+                return time_column(self._spellings(source))
+        return self._inferred(self._spellings(source), source)
 
-    def known_column(self, source: TextColumn, kind: Kind) -> Column:
-        """The column of a feature that a tree knows.
-
-        A few rows cannot show whether the category 7 was text in training, as it is beside 007.
-        So it stays text, which the tree matches to its own categories, be they text or numbers.
-        """
-        if kind is Kind.CATEGORICAL and source.declared is not Kind.NUMERIC:
-            spellings = self._spellings(source)
-            if spellings.texts and all(map(notation.PLAIN.fullmatch, spellings.texts)):
-                return spellings.ranked(kind, spellings.texts)
-        return self.column(source, kind)
-
-    def _in_bulk(self, source: TextColumn) -> Keys | None:
-        typed = source.declared is None and not source.text and self.options.decimal != ","
-        if not typed or len(source.cells) < bulk.MIN_ROWS:
+    def _quickly(self, source: TextColumn) -> Column | None:
+        keys, how = None, self.options
+        if source.cells.dtype == np.float64:
+            keys = None if how.missing or np.isinf(source.cells).any() else source.cells
+        elif len(source.cells) >= bulk.MIN_ROWS and not (source.declared or source.text):
+            is_plain = how.decimal != "," and self._trained(source.name).unit is None
+            keys = bulk.bulk_doubles(source.cells, self._missing) if is_plain else None
+        if keys is None or (how.keep and np.isnan(keys).all()):
             return None
-        return bulk.bulk_doubles(source.cells, self._missing(source))
+        return Column(source.name, Kind.NUMERIC, keys)
 
-    def _spellings(self, source: TextColumn) -> Spellings:
-        return Spellings.of(source, self.grid.rows, self._missing(source))
+    def _trained(self, name: str) -> Notation:
+        return (self.trained or Reading()).notation(name)
 
-    def _missing(self, source: TextColumn) -> Collection[str]:
-        # A format that declares categories has a missing value of its own, so its NA is a label.
-        usual = {""} if source.declared is Kind.CATEGORICAL else notation.MISSING
-        return (usual - set(self.options.keep)) | notation.with_padded_zeros(self.options.missing)
+    @cached_property
+    def _missing(self) -> set[str]:
+        return notation.with_padded_zeros(self.options.missing) | notation.MISSING
+
+    def _spellings(self, source: TextColumn, labels: Collection[str] = ()) -> Spellings:
+        """The column's texts. Those among `labels` are values, unless an option says otherwise."""
+        kept = set(labels).difference(self.options.missing, [""])
+        return Spellings.of(source, self.grid, self._missing - kept)
 
     def _inferred(self, spellings: Spellings, source: TextColumn) -> Column:
         texts, name = spellings.texts, source.name
-        either = f"pass {option('numeric', name)} or {option('categorical', name)}"
+        either = option("numeric", name), option("categorical", name)
+        if not texts and self._spellings(source, self.options.keep).texts:
+            return self._categories(source, ())
         if (numbers := self._numbers(spellings, source)) is not None:
             if source.text and numbers:
-                raise spellings.error(0, f"is a number stored as text; {either}")
+                raise spellings.error(0, "is a number stored as text", *either)
             if any(map(notation.LEADING_ZERO.match, numbers)):
                 i = next(i for i, text in enumerate(numbers) if notation.LEADING_ZERO.match(text))
-                raise spellings.error(i, f"has a leading zero, as a code would; {either}")
+                raise spellings.error(i, "has a leading zero, as a code would", *either)
             return number_column(spellings, numbers, Kind.NUMERIC)
-        if are_fractions(texts) and any("." in text for text in texts):  # alone, 1/2 may be a day
+        if self._are_fractions(texts) and any("." in x for x in texts):  # alone, 1/2 may be a day
             return fraction_column(spellings)
         if spellings.are_mostly(list(map(resembles_date, texts))):
-            return date_column(spellings, self.options.date_order)
-        if spellings.are_mostly(list(map(notation.resembles_number, texts))):
-            raise _not_a_number(spellings, self._decimals)
-        units = [notation.split_unit(text)[1] for text in texts]
-        alike = len(set(units) - {""}) == 1 and len(set(texts)) > 1
-        if (alike or len(texts) > _MANY) and spellings.are_mostly(list(map(bool, units))):
-            i = next(i for i, unit in enumerate(units) if unit)
-            raise spellings.error(i, f"is a number with a unit; {either}")
+            return self._dates(spellings)
+        if spellings.are_mostly([bool(TIME_OF_DAY.fullmatch(text)) for text in texts]):
+            return time_column(spellings)
+        if len(texts) <= _MANY and all(
+            x.isdigit() or notation.OPEN_ENDED.fullmatch(x) for x in texts
+        ):
+            return self._categories(source, ())
+        parts = list(map(notation.split_unit, texts))
+        units = {unit for _, unit in parts} - {""}
+        amounts = [notation.resembles_number(number) for number, _ in parts]
+        if spellings.are_mostly(amounts) and len(units) == 1 and units < set(notation.SIGNS):
+            return self._required_numbers(spellings, source, strip=True)
+        bare = [amount and not unit for amount, (_, unit) in zip(amounts, parts, strict=True)]
+        if spellings.are_mostly(bare):
+            raise self._not_a_number(spellings, self._decimals)
+        alike = len(units) == 1 and len(set(texts)) > 1
+        if (alike or len(texts) > _MANY) and spellings.are_mostly([bool(u) for _, u in parts]):
+            i = next(i for i, (_, unit) in enumerate(parts) if unit)
+            raise spellings.error(i, "is a number with a unit", *either)
         for i, text in enumerate(texts):
             if notation.SHEET_ERROR.fullmatch(text) and text not in self.options.keep:
-                raise spellings.error(i, f"is a spreadsheet error; {spellings.remedies(i)}")
-        return self._labels(spellings)
+                raise spellings.stray(i, "is a spreadsheet error")
+        return self._categories(source, (), spellings)
 
-    def _required_numbers(self, spellings: Spellings, source: TextColumn) -> Column:
-        if source.name in self.options.numeric:
-            spellings = _without_unit(spellings)
+    def _are_fractions(self, texts: Sequence[str]) -> bool:
+        points = self.options.decimal == "," and any("." in text for text in texts)
+        return not points and are_fractions(texts)
+
+    def _dates(self, spellings: Spellings) -> Column:
+        given = self._trained(spellings.name)
+        given = evolve(given, date_order=self.options.date_order or given.date_order)
+        column, self._notations[spellings.name] = date_column(spellings, given)
+        return column
+
+    def _required_numbers(
+        self, spellings: Spellings, source: TextColumn, strip: bool = False
+    ) -> Column:
+        unit = self._trained(source.name).unit
+        if strip or unit is not None or source.name in self.options.numeric:
+            spellings, unit = self._without_unit(spellings, unit)
+        else:
+            unit = None
         if (numbers := self._numbers(spellings, source)) is not None:
+            if unit == "%" and not (self.trained and self.trained.whole_percents):
+                numbers = [f"{number}e-2" if number.strip("0.") else "0" for number in numbers]
             return number_column(spellings, numbers, Kind.NUMERIC)
-        if are_fractions(spellings.texts):
+        if unit != "%" and self._are_fractions(spellings.texts):
             return fraction_column(spellings)
-        raise _not_a_number(spellings, "." if source.declared is Kind.NUMERIC else self._decimals)
+        decimals = "." if source.declared is Kind.NUMERIC else self._decimals
+        raise self._not_a_number(spellings, decimals)
 
-    def _categories(self, spellings: Spellings, source: TextColumn) -> Column:
-        """Numbers, if that loses no distinction and no leading zero; else text."""
+    def _without_unit(self, spellings: Spellings, trained: str | None) -> tuple[Spellings, str]:
+        """The numbers alone, and the one unit that stood beside them."""
+        parts = list(map(notation.split_unit, spellings.texts))
+        found = next((unit for _, unit in parts if unit), "")
+        name, forced = spellings.name, spellings.name in self.options.numeric
+        expected = trained or (found if forced or trained is None else "")
+        # A spreadsheet stores 80% as 0.8, but a typed 80 may have lost its sign.
+        strict = expected == "%" and (found or (self.grid.separator and not forced))
+        for i, (number, unit) in enumerate(parts):
+            if unit not in ("", expected):
+                where = "the numbers above it" if trained is None else "the tree's numbers"
+                raise spellings.error(i, f"is not in {expected or 'no unit'!r}, as {where} are")
+            if strict and not unit and notation.is_number(number) and number.strip("0.,"):
+                remedy = f"{option('numeric', name)} if 1 stands for 100%" * (not found)
+                raise spellings.error(i, "has no %, but the column is of percentages", remedy)
+        self._notations[name] = Notation(unit=found)
+        return evolve(spellings, texts=[number for number, _ in parts]), found
+
+    def _categories(
+        self, source: TextColumn, known: Collection[Value], labels: Spellings | None = None
+    ) -> Column:
+        """Numbers, if that loses no distinction and no leading zero; else text.
+
+        A few rows cannot show whether 7 was text in training, as it is beside 007. `known` can.
+        """
+        texts = {value for value in known if isinstance(value, str)}
+        # A format that declares categories has a missing value of its own, so its NA is a label.
+        usual = notation.MISSING if source.declared is Kind.CATEGORICAL else ()
+        kept = [*usual, *self.options.keep, *map(tidy, texts)]
+        spellings = self._spellings(source, kept) if labels is None or kept else labels
+        if notation.UNSAVED in spellings.texts:
+            raise spellings.stray(spellings.texts.index(notation.UNSAVED), "")
         try:
-            numbers = self._numbers(spellings, source)
+            numbers = None if texts else self._numbers(spellings, source)
             if numbers is not None and not any(map(notation.LEADING_ZERO.match, numbers)):
                 column = number_column(spellings, numbers, Kind.CATEGORICAL)
                 if len(column.distinct) == len(set(spellings.texts)):
                     return column
         except DataError:
-            pass  # in doubt or out of range as a number, but sound as a label
-        return self._labels(spellings)
-
-    def _labels(self, spellings: Spellings) -> Column:
-        if self.options.case == "lower":
-            spellings = evolve(spellings, texts=[text.lower() for text in spellings.texts])
-        if self.options.case != "keep":
-            _check_lookalikes(spellings)
-        return spellings.ranked(Kind.CATEGORICAL, spellings.texts)
+            if known:
+                raise  # else it is in doubt or out of range as a number, but sound as a label
+        settled = self.trained or "NA" in (*kept, *self.options.missing)
+        among_codes = not settled and all(map(notation.CODE.fullmatch, spellings.texts))
+        if among_codes and "NA" in (every := self._spellings(source, ["NA"])).texts:
+            raise every.error(
+                every.texts.index("NA"),
+                "could be a code like the others",
+                f"{option('keep', 'NA')} if it is",
+                f"{option('missing', 'NA')} if it means no value",
+            )
+        return label_column(spellings, self.options.case, texts)
 
     def _numbers(self, spellings: Spellings, source: TextColumn) -> Sequence[str] | None:
+        """The texts as plain numbers, or None if they are not all numbers."""
+        texts, separator = spellings.texts, self.grid.separator
         if source.declared is Kind.NUMERIC:
-            return notation.all_plain(spellings.texts, ".")
-        numbers = plain_numbers(spellings, self._decimals, self._settle)
-        if numbers is not None and numbers is not spellings.texts and not self.options.decimal:
-            _check_commas(spellings, self.grid.separator)
-        return numbers
+            return notation.all_plain(texts, ".")
+        found = readings(texts, self._decimals)
+        if not found or (len(found) == 2 and found["."] == found[","]):
+            return next(iter(found.values()), None)
+        commas = found.get(".") is not texts and any("," in text for text in texts)
+        mark = next(iter(found)) if len(found) == 1 else self._settle(commas)
+        if mark is None:
+            raise two_readings(spellings, found)
+        if commas and not self.options.decimal:
+            _check_commas(spellings)
+        if commas or separator == ";" or mark == ",":
+            self._marks.add(mark)
+        return found[mark]
 
     @property
     def _decimals(self) -> Sequence[str]:
         return self.options.decimal or DECIMALS
 
-    def _settle(self, mark: str) -> str | None:
-        """The decimal mark, for a column in which `mark` might also group thousands."""
-        if self.grid.separator != ";" and mark == ".":
+    def _settle(self, commas: bool) -> str | None:
+        """The decimal mark, for a column whose commas or points might also group thousands."""
+        if self.grid.separator != ";" and not commas:
             return None if "," in self._proven else "."
         return next(iter(self._proven)) if len(self._proven) == 1 else None
 
@@ -162,62 +253,34 @@ class Reader:
         found = [set(readings(spellings.texts, DECIMALS)) for spellings in typed]
         return {mark for marks in found if len(marks) == 1 for mark in marks}
 
-
-def _not_a_number(spellings: Spellings, decimals: Sequence[str]) -> DataError:
-    """The error for the first text that is no number under the mark that most of them use."""
-    strays = {
-        decimal: [i for i, text in enumerate(spellings.texts) if not notation.plain(text, decimal)]
-        for decimal in decimals
-    }
-    decimal = min(strays, key=lambda mark: len(strays[mark]))
-    i = strays[decimal][0]
-    if notation.is_number(spellings.texts[i]):
-        return spellings.error(
-            i,
-            f"is not a number where the decimal mark is {decimal!r}; mend it, "
-            f"or pass {option('categorical', spellings.name)}",
-        )
-    what = "a finite number" if notation.INFINITY.fullmatch(spellings.texts[i]) else "a number"
-    return spellings.error(i, f"is not {what}; {spellings.remedies(i)}")
-
-
-def _check_lookalikes(spellings: Spellings) -> None:
-    """Refuse two labels that are probably one, typed in two ways."""
-    first: dict[str, int] = {}
-    for i, text in enumerate(spellings.texts):
-        j = first.setdefault(normalize("NFKC", text).lower().removesuffix("."), i)
-        if (other := spellings.texts[j]) != text:
-            how, remedy = "letter width or a full stop", "mend it"
-            if other.lower() == text.lower():
-                how, remedy = "letter case", f"pass {option('case', 'lower')}"
-            raise spellings.error(
-                i,
-                f"differs only in {how} from {shown(other)} in row {spellings.row(j)}; "
-                f"{remedy} if they are the same, or pass {option('case', 'keep')} if not",
+    def _not_a_number(self, spellings: Spellings, decimals: Sequence[str]) -> DataError:
+        """The error for the first text that is no number under the mark that most of them use."""
+        texts = spellings.texts
+        strays = {d: [i for i, x in enumerate(texts) if not notation.plain(x, d)] for d in decimals}
+        decimal = min(strays, key=lambda mark: len(strays[mark]))
+        i, other = strays[decimal][0], "," if decimal == "." else "."
+        if notation.is_number(texts[i]):
+            remedy = option("decimal", other) * bool(notation.all_plain(texts, other))
+            problem = f"is not a number where the decimal mark is {decimal!r}"
+            return spellings.error(i, problem, remedy, option("categorical", spellings.name))
+        if (number := notation.split_unit(texts[i])[0]) != texts[i]:
+            remedy = f"{option('numeric', spellings.name)} if it is the plain amount {number}"
+            remedy += " in a hundred" * (
+                "%" in texts[i] and not (self.trained or Reading()).whole_percents
             )
+            return spellings.stray(i, "is not a plain number", remedy)
+        finite = " finite" * bool(notation.INFINITY.fullmatch(texts[i]))
+        return spellings.stray(i, f"is not a{finite} number")
 
 
-def _check_commas(spellings: Spellings, separator: str | None) -> None:
+def _check_commas(spellings: Spellings) -> None:
     """Refuse commas in numbers where the rest of the column is no evidence of their meaning."""
-    texts = spellings.texts
-    typed = [i for i, text in enumerate(texts) if "," in text]
-    found = readings([texts[i] for i in typed], DECIMALS)
-    if typed and separator is None and len(found) == 2:  # a sheet's stored numbers have no mark
-        raise two_readings(spellings, typed[0], found["."][0], found[","][0])
+    texts, separator = spellings.texts, spellings.grid.separator
+    found = readings([text if "," in text else "0" for text in texts], DECIMALS)
+    if separator is None and len(found) == 2:  # a sheet's stored numbers have no mark
+        raise two_readings(spellings, found)
     stored = separator is None and any("." in t and notation.PLAIN.fullmatch(t) for t in texts)
     if "." not in found and (stored or separator == ","):  # "1,2" may well be a list
-        raise spellings.error(
-            typed[0],
-            f"is a number only with {option('decimal', ',')}; pass that, "
-            f"or {option('categorical', spellings.name)}",
-        )
-
-
-def _without_unit(spellings: Spellings) -> Spellings:
-    """The numbers alone, if no two have different units."""
-    parts = list(map(notation.split_unit, spellings.texts))
-    first = next((unit for _, unit in parts if unit), "")
-    for i, (_, unit) in enumerate(parts):
-        if unit not in ("", first):
-            raise spellings.error(i, f"is not in {first!r}, as the numbers above it are")
-    return evolve(spellings, texts=[number for number, _ in parts])
+        i = next(i for i, text in enumerate(texts) if "," in text)
+        remedies = option("decimal", ","), option("categorical", spellings.name)
+        raise spellings.error(i, "is a number only with a decimal comma", *remedies)

@@ -1,13 +1,14 @@
 """Finding the table among titles, blank rows and totals, in delimited text or a sheet."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, dropwhile, islice
 
 import numpy as np
 
 from dtprob.errors import DataError
-from dtprob.read.grid import Grid, Record, TextColumn, tidy, transposed
+from dtprob.read import orange
+from dtprob.read.grid import Grid, Known, Record, TextColumn, tidy, transposed
 from dtprob.read.notation import MISSING, is_number
 from dtprob.read.options import Options, option, shown
 
@@ -20,35 +21,44 @@ _TOTAL = re.compile(
 )
 
 
-def arrange(records: Iterable[Record], options: Options, features: Collection[str]) -> Grid:
-    """The table in these records.
-
-    A row of empty cells is dropped, unless every column is among `features`: then it may well be
-    a row to predict whose values are all missing.
-    """
+def arrange(
+    records: Iterable[Record], options: Options, known: Known, separator: str | None = None
+) -> Grid:
+    """The table in these records. A row of empty cells is kept only for a tree to predict."""
     skipped, start = set(options.skip_rows), options.header_row or 0
     rest: Iterator[Record] = (record for record in records if record[0] not in skipped)
-    rest = dropwhile(lambda record: record[0] < start or not _filled(record[1]), rest)
+    if options.header_row != 0 or not known:
+        rest = dropwhile(lambda record: record[0] < start or not _filled(record[1]), rest)
     head = list(islice(rest, SAMPLE_ROWS))
     if not head:
         raise DataError(f"there is no row {start}" if start else "the table is empty")
+    declarations = orange.declarations(head, separator) if options.header_row != 0 else []
     if options.header_row == 0:
-        row, names = 0, [f"x{i}" for i in range(len(head[0][1]))]
+        row, names = 0, [f"x{i}" for i in range(next((len(c) for _, c in head if c), 1))]
     else:
-        row, cells = head[0] if start else _find_header(head)
+        named = head[0] if start or declarations else names_row(head, known)
+        row, cells = named or _find_header(head)
         names = list(map(tidy, cells))
     _check_names(row, names)
-    body = chain((record for record in head if record[0] > row), rest)
-    keep_empty = {name.lower() for name in names if name} <= {name.lower() for name in features}
-    columns, rows = transposed(_regular(body, names, row, keep_empty), len(names))
-    kept = [
+    below = [record for record in head if record[0] > row][2 * bool(declarations) :]
+    _check_width(row, names, [cells for _, cells in below if cells])
+    columns, rows = transposed(_regular(chain(below, rest), names, row, bool(known)), len(names))
+    every = [
         TextColumn(name or f"column {i}", cells, named=bool(name))
         for i, (name, cells) in enumerate(zip(names, columns, strict=True), 1)
-        if name or _filled(cells.tolist())
     ]
-    grid = Grid(tuple(kept[1:] if _is_row_index(kept[0]) else kept), rows)
-    _check_last_row(grid, options)
+    every[: len(declarations)] = map(orange.declared, every, declarations)
+    kept = [column for column in every if column.named or _filled(column.cells.tolist())]
+    grid = Grid(tuple(kept[1:] if _is_row_index(kept[0]) else kept), rows, separator)
+    _check_last_row(grid, options, known)
     return grid
+
+
+def names_row(head: Sequence[Record], known: Known) -> Record | None:
+    """The row with the most names of a tree's features, and then the most cells, if any has one."""
+    names = {name.lower() for name in known}
+    scores = [(len(names & {tidy(x).lower() for x in cells}), len(cells)) for _, cells in head]
+    return head[scores.index(max(scores))] if max(scores, default=(0,))[0] else None
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -70,8 +80,8 @@ def _find_header(head: Sequence[Record]) -> Record:
     row, cells = head[i]
     if _is_data(list(map(tidy, cells)), [other for _, other in head[i + 1 :] if other != cells]):
         raise DataError(
-            f"row {row} looks like data, not column names; pass {option('header_row', row)} if "
-            "it does hold the names, another row's number, or 0 if there are no names"
+            f"row {row} looks like data, not column names; pass {option('header_row', 0)} if "
+            "there are no names, or else the number of the row that holds them"
         )
     set_off = 0 in sizes[i : i + _DETAIL_ROWS]
     below = [
@@ -121,9 +131,19 @@ def _check_names(row: int, names: Sequence[str]) -> None:
     for i, name in enumerate(names, 1):
         if name and first.setdefault(name, i) != i:
             raise DataError(
-                f"row {row}: columns {first[name]} and {i} are both named {shown(name)}; rename "
-                f"one, or give the row of names, as in {option('header_row', row + 1)}"
+                f"row {row}: columns {first[name]} and {i} are both named {shown(name)}"
             )
+
+
+def _check_width(row: int, names: Sequence[str], below: Sequence[Sequence[str]]) -> None:
+    """Refuse a header that is too short for every row: then no one row is to blame."""
+    if below and all(_filled(cells[len(names) :]) for cells in below):
+        title = f", or pass {option('skip_rows', row)} if it is a title"
+        is_data = len(below) < 2 or _is_data(list(map(tidy, below[0])), below[1:])
+        raise DataError(
+            f"row {row} has {len(names)} names, but the rows below have {len(below[0])} cells; "
+            f"add the names that it lacks{title * (not is_data)}"
+        )
 
 
 def _regular(
@@ -135,8 +155,8 @@ def _regular(
     for record in body:
         row, cells = record
         if not (cells and (tidy(cells[0]) or _filled(cells))):
-            if keep_empty and len(cells) == width:
-                yield record
+            if keep_empty and (len(cells) > 1 or width == 1):
+                yield row, [""] * width
         elif cells == names:
             raise DataError(
                 f"row {row} repeats the column names; leave it out with {option('skip_rows', row)}"
@@ -147,10 +167,10 @@ def _regular(
             yield row, [*cells, *[""] * width][:width]
         else:
             model = f"the header in row {header}" if header else "the first row"
-            or_names = f", or pass {option('header_row', row)}" if row == header + 1 else ""
+            note = f", or pass {option('skip_rows', row)} if it is not data"
             raise DataError(
                 f"row {row} has {len(cells)} cell{'s' * (len(cells) != 1)}, but {model} has "
-                f"{needed}; mend it, or leave it out with {option('skip_rows', row)}{or_names}"
+                f"{needed}; mend it{note * (not any(map(is_number, cells)))}"
             )
 
 
@@ -163,12 +183,13 @@ def _is_row_index(column: TextColumn) -> bool:
     )
 
 
-def _check_last_row(grid: Grid, options: Options) -> None:
+def _check_last_row(grid: Grid, options: Options, known: Known) -> None:
     """Refuse a row of totals: one that starts with such a word, which is new to its column."""
     for i in range(len(grid.rows))[:1:-1][:_DETAIL_ROWS]:
-        column, *others = [c for c in grid.columns if tidy(c.cells[i])] or grid.columns
+        column, *others = [c for c in grid.columns if tidy(c.cells[i])] or grid.columns[:1]
         word, row = tidy(column.cells[i]), int(grid.rows[i])
-        if _TOTAL.fullmatch(word) and word not in (*options.keep, *column.cells[:i].tolist()):
+        labels = chain(options.keep, known.get(column.name, ()), column.cells[:i])
+        if _TOTAL.fullmatch(word) and word not in labels:
             raise DataError(
                 f"row {row}, column {column.name!r}: {word!r} looks like a row of totals; leave it "
                 f"out with {option('skip_rows', row)}, or pass {option('keep', word)} if it is data"

@@ -6,18 +6,22 @@ from collections.abc import Sequence
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
 """The texts that mean no value. None and none are not among them: they are common categories."""
 
-SHEET_ERROR = re.compile(r"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|##+)")
+UNSAVED = "#FORMULA-WITH-NO-SAVED-VALUE"
+SHEET_ERROR = re.compile(rf"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|##+)|{UNSAVED}")
+OPEN_ENDED = re.compile(r"[0-9]+ ?(\+|plus|(or )?more)")
+CODE = re.compile(r"(?!TRUE|FALSE|YES$|NO$)[A-Z]{2,5}")
+SIGNS = "%$€£¥￥₹₩₽"
+"""The units that can only mean an amount."""
 INFINITY = re.compile(r"[+\-−]?(inf(inity)?|∞)", re.I)
 LEADING_ZERO = re.compile(r"[+-]?0[0-9]")
 PLAIN = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 FRACTION = re.compile(r"[+-]?[0-9]{1,2000}/[1-9][0-9]{0,1999}")
 
 _PADDABLE = re.compile(r"(-?[0-9]+)(?:[.,]([0-9]+))?")
-_CURRENCY = "$€£¥￥₹₩₽"
 _TYPOGRAPHIC = str.maketrans("０１２３４５６７８９．＋－−–\xa0\u202f\u2009’", "0123456789.+---   '")
 _DECORATED = re.compile(
-    rf"(?P<sign>[+\-−]?)(?P<before>[{_CURRENCY}]?)\s?(?P<number>[+\-−]?[.,]?\d(?:[\d.,' \xa0]*\d)?)"
-    rf"(?P<after>\s?(?:[%‰°℃℉{_CURRENCY}]|[^\W\d_])(?:[^\W\d_]|[/°.]){{0,7}})?"
+    rf"(?P<sign>[+\-−]?)(?P<before>[{SIGNS[1:]}]?)\s?(?P<number>[+\-−]?[.,]?\d(?:[\d.,' \xa0]*\d)?)"
+    rf"(?P<after>\s?(?:[‰°℃℉{SIGNS}]|[^\W\d_])(?:[^\W\d_]|[/°.]){{0,7}})?"
 )
 
 
@@ -75,18 +79,17 @@ def is_number(text: str) -> bool:
 
 
 def resembles_number(text: str) -> bool:
-    """Whether the text is a number, an infinity, or an accountant's (5) or 5-."""
-    inner = text[1:-1] if text[0] + text[-1] == "()" else text.removesuffix("-")
-    return is_number(inner) or INFINITY.fullmatch(text) is not None
+    """Whether the text is a number, an infinity, or an accountant's 5-."""
+    return is_number(text.removesuffix("-")) or INFINITY.fullmatch(text) is not None
 
 
 def split_unit(text: str) -> tuple[str, str]:
     """A number and the currency or unit beside it. Any other text comes back whole.
 
-    >>> split_unit("-$1,200"), split_unit("2.5 kg"), split_unit("A11")
-    (('-1,200', '$'), ('2.5', 'kg'), ('A11', ''))
+    >>> split_unit("-$1,200"), split_unit("2.5 kg"), split_unit("($5)"), split_unit("A11")
+    (('-1,200', '$'), ('2.5', 'kg'), ('-5', '$'), ('A11', ''))
     """
-    match = _DECORATED.fullmatch(text)
+    match = _DECORATED.fullmatch(f"-{text[1:-1]}" if text[0] + text[-1] == "()" else text)
     if match is None or not is_number(number := match["sign"] + match["number"]):
         return text, ""
     after = match["after"] or ""

@@ -1,6 +1,6 @@
 """Columns of numbers, with every digit kept."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -24,30 +24,11 @@ def readings(texts: Sequence[str], decimals: Sequence[str]) -> dict[str, Sequenc
     return {decimal: numbers for decimal, numbers in found.items() if numbers is not None}
 
 
-def plain_numbers(
-    spellings: Spellings, decimals: Sequence[str], settle: Callable[[str], str | None]
-) -> Sequence[str] | None:
-    """The texts as plain numbers, or None if they are not all numbers.
-
-    Where 1.234 or 1,234 could be read two ways, `settle` gets the mark in doubt and gives the
-    file's decimal mark, if it can.
-    """
-    found = readings(spellings.texts, decimals)
-    if len(found) < 2 or found["."] == found[","]:
-        return next(iter(found.values()), None)
-    i = next(i for i, (a, b) in enumerate(zip(found["."], found[","], strict=True)) if a != b)
-    if decimal := settle("," if "," in spellings.texts[i] else "."):
-        return found[decimal]
-    raise two_readings(spellings, i, found["."][i], found[","][i])
-
-
-def two_readings(spellings: Spellings, i: int, by_point: str, by_comma: str) -> DataError:
-    """The error for a number whose value depends on the decimal mark."""
-    return spellings.error(
-        i,
-        f"is {by_point} with {option('decimal', '.')}, but {by_comma} with "
-        f"{option('decimal', ',')}; pass one of them",
-    )
+def two_readings(spellings: Spellings, found: dict[str, Sequence[str]]) -> DataError:
+    """The error for the first number whose value depends on the decimal mark."""
+    i = next(i for i, (a, b) in enumerate(zip(*found.values(), strict=True)) if a != b)
+    remedies = (f"{option('decimal', mark)} if it is {found[mark][i]}" for mark in found)
+    return spellings.error(i, "depends on the decimal mark", *remedies)
 
 
 def are_fractions(texts: Sequence[str]) -> bool:

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
+from dtprob.data.reading import Reading
 from dtprob.errors import DataError, unknown
 
 DECIMALS = (".", ",")
@@ -40,6 +41,10 @@ def _words(values: Any) -> tuple[str, ...]:
     return tuple(str(value).strip() for value in several(values))
 
 
+def _names(values: Any) -> frozenset[str]:
+    return frozenset(several(values))
+
+
 def _separator(text: str | None) -> str | None:
     return "\t" if text in ("tab", "\\t") else text
 
@@ -62,7 +67,7 @@ class Options:
     """More texts that mean a missing value."""
     keep: tuple[str, ...] = field(default=(), converter=_words)
     """Texts that are ordinary values here, though they look special, such as NA or Total."""
-    numeric: tuple[str, ...] = field(default=(), converter=several)
+    numeric: frozenset[str] = field(default=(), converter=_names)
     """Columns that are numbers in spite of leading zeros or a unit."""
     decimal: str | None = None
     """The decimal mark: "." or ","."""
@@ -70,6 +75,16 @@ class Options:
     """The order in a date like 01/02/03: "dmy", "mdy" or "ymd"."""
     case: str | None = None
     """Whether to "keep" apart labels that differ only in letter case, or "lower" all labels."""
+
+    def after(self, trained: Reading) -> "Options":
+        """These options, with those of a tree's own table wherever none is given."""
+        return evolve(
+            self,
+            missing=[x for x in trained.missing if x not in self.keep] + list(self.missing),
+            keep=trained.keep + self.keep,
+            case=self.case or trained.case,
+            decimal=self.decimal or trained.decimal,
+        )
 
     def __attrs_post_init__(self) -> None:
         for name, choices in (("decimal", DECIMALS), ("date_order", DATE_ORDERS), ("case", CASES)):

@@ -30,29 +30,31 @@ def read_parquet(data: bytes, options: Options) -> Grid:
     # pandas stores a named index last, where it would pass for the target. Its CSV has it first.
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
     columns = [
-        _column(arrow, tidy(name), table[name].filter(kept))
+        _column(arrow, tidy(name), table[name], kept)
         for name in sorted(table.column_names, key=lambda name: name not in index)
         if not _PANDAS_INDEX.fullmatch(name)
     ]
     return Grid(tuple(columns), rows[kept])
 
 
-def _column(arrow: Any, name: str, cells: Any) -> TextColumn:
+def _column(arrow: Any, name: str, cells: Any, kept: Any) -> TextColumn:
     """Arrow writes each value as text that loses nothing."""
     types, stored = arrow.types, cells.type
     if types.is_floating(stored):
-        return TextColumn(name, cells.cast(arrow.float64()).to_numpy(), Kind.NUMERIC)
+        return TextColumn(name, cells.cast(arrow.float64()).to_numpy()[kept], Kind.NUMERIC)
     kind = Kind.DATE if types.is_date(stored) or types.is_timestamp(stored) else Kind.CATEGORICAL
     if types.is_integer(stored) or types.is_decimal(stored):
         kind = Kind.NUMERIC
+    elif types.is_time(stored):
+        kind = Kind.TIME
     texts = None
     if not types.is_duration(stored):  # its text is a bare number, in a unit that varies by file
         with suppress(arrow.ArrowException):
-            texts = cells.cast(arrow.large_string()).fill_null("").to_pylist()
+            texts = cells.cast(arrow.large_string()).filter(kept).fill_null("").to_pylist()
     if texts is None:
-        return TextColumn(name, np.full(len(cells), "", TEXT), unreadable=str(stored))
+        return TextColumn(name, np.full(kept.sum(), "", TEXT), unreadable=str(stored))
     if types.is_boolean(stored):
         texts = [text.upper() for text in texts]
     # Plain text has no declared kind: pandas saves dates so, and numbers with a ? among them.
-    is_text = types.is_string(stored) or types.is_large_string(stored)
+    is_text = stored in (arrow.string(), arrow.large_string(), arrow.string_view())
     return TextColumn(name, np.array(texts, TEXT), None if is_text else kind, text=is_text)

@@ -4,34 +4,24 @@ import json
 import re
 
 import numpy as np
-from attrs import frozen
+from attrs import field, frozen
 
 from dtprob.data import Column, Kind
-from dtprob.data.dates import date_text
-from dtprob.exact import rational_text
+from dtprob.data.cells import value_text
+from dtprob.data.dates import TEXT_OF
 from dtprob.probability import Value
 
 _AMBIGUOUS = re.compile(r'^$|^\s|\s$|[,{}"]|: | -> | (and|or) |^(missing|otherwise)$')
 
 
-def value_text(value: Value) -> str:
-    """A value with no rounding and no quoting.
-
-    >>> from fractions import Fraction
-    >>> value_text(Fraction(5, 2)), value_text(True), value_text("a, b")
-    ('2.5', 'True', 'a, b')
-    """
-    return str(value) if isinstance(value, (str, bool)) else rational_text(value)
-
-
-def quoted(value: Value) -> str:
+def quoted(value: Value, always: bool = False) -> str:
     """As `value_text`, but in quotes if it could be misread in a rule or would upset a terminal.
 
     >>> print(quoted("red"), quoted("a, b"), quoted("two\\nlines"))
     red "a, b" "two\\nlines"
     """
     text = value_text(value)
-    if text.isprintable() and not _AMBIGUOUS.search(text):
+    if text.isprintable() and not (always or _AMBIGUOUS.search(text)):
         return text
     escaped = (json.dumps(c, ensure_ascii=not c.isprintable())[1:-1] for c in text)
     return f'"{"".join(escaped)}"'
@@ -44,16 +34,22 @@ class Feature:
     name: str
     kind: Kind
     has_missing: bool = False
+    mixed: bool = field(default=False, eq=False, repr=False)
+    """Whether its categories mix text with other values, so that text is shown in quotes."""
 
     @staticmethod
     def of(column: Column) -> "Feature":
         """The description of a training column."""
         # Without any value, a column's kind could only come from rows that do not count.
         empty = column.has_missing and np.isnan(column.keys).all()
-        return Feature(column.name, Kind.NUMERIC if empty else column.kind, column.has_missing)
+        levels = column.levels or ("",)  # text sorts last
+        mixed = isinstance(levels[0], str) != isinstance(levels[-1], str)
+        return Feature(
+            column.name, Kind.NUMERIC if empty else column.kind, column.has_missing, mixed
+        )
 
     def text(self, value: Value) -> str:
         """One of this feature's values or thresholds, as a rule shows it."""
-        if self.kind is Kind.DATE and not isinstance(value, str):
-            return date_text(value)
-        return quoted(value)
+        if isinstance(value, str):
+            return quoted(value, always=self.mixed)
+        return TEXT_OF.get(self.kind, value_text)(value)

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import dtprob
 from dtprob.cli import main
-from tests.support import shared
+from tests.support import shared, table
 
 
 @pytest.fixture(autouse=True)
@@ -127,7 +127,7 @@ def test_a_lone_leaf_predicts_every_row():
 def test_predict_does_not_take_another_letter_case_for_a_new_category():
     run("fit weather -o m.json")
     text = "outlook,humidity,windy\nSunny,high,false\nrainy,high,true\n"
-    assert "'Sunny' where the model has 'sunny'" in run("predict m.json -", text, 2).stderr
+    assert "from 'sunny' in the tree" in run("predict m.json -", text, 2).stderr
     assert run("predict m.json - --case lower", text).stdout == "play\nno\nno\n"
     assert run("predict m.json - --case keep", text).stdout == "play\nyes\nno\n"
     assert run("predict m.json -", text.lower()).stdout == "play\nno\nno\n"
@@ -137,6 +137,27 @@ def test_labels_stay_text_in_a_spreadsheet():
     text = 'x,=y\n1,=1+1\n2,"@a,b"\n3,+\n'
     run("fit - --algorithm cart -o m.json", text)
     assert run("predict m.json -", text).stdout == "'=y\n'=1+1\n\"'@a,b\"\n+\n"
+
+
+def test_a_carriage_return_in_a_label_starts_no_row():
+    tree = dtprob.cart(table(["x\r=1+1"], x=[1]))
+    Path("m.json").write_text(dtprob.to_json(tree))
+    assert run("predict m.json -", "x\n1\n").stdout_bytes == b'y\n"x\r=1+1"\n'
+
+
+@pytest.mark.parametrize("command", ["predict", "audit"])
+def test_a_terminal_gets_no_escapes(command):
+    pty = pytest.importorskip("pty")
+    Path("t.csv").write_text("x,y\n1,a\x1b[2J\n")
+    run("fit t.csv -o predict.json")
+    Path("audit.json").write_text('{"nodes": [{"prediction": "a"}], "unsupported": "\\u001b[2J"}')
+    ours, theirs = pty.openpty()
+    line = [sys.executable, "-m", "dtprob", command, f"{command}.json", "t.csv"]
+    subprocess.run(line, stdout=theirs)
+    shown = os.read(ours, 10_000)
+    os.close(ours), os.close(theirs)
+    assert b"\\u001b[2J" in shown
+    assert b"\x1b" not in shown
 
 
 def test_gain_ranks_by_any_measure():

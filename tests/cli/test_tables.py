@@ -9,6 +9,8 @@ import dtprob
 from dtprob import Feature, Kind
 from dtprob.cli import main
 from dtprob.cli.tables import file_options, load_columns, load_table
+from dtprob.data.reading import Reading
+from dtprob.read import read_columns
 from dtprob.read.options import Options
 
 
@@ -55,10 +57,15 @@ def test_the_option_in_a_message_settles_it(saved):
     assert "x <= 2024-01-03" in run("fit", table, "--date-order", "mdy", "--algorithm=cart").stdout
 
 
+def columns_of(table, features, untested=()):
+    known = dict.fromkeys([*(feature.name for feature in features), *untested], ())
+    return read_columns(table, {f.name: f.kind for f in features}, known, Reading())
+
+
 def test_columns_take_the_kind_that_the_tree_knows(saved):
     table = saved("code,n,day,junk,y\n007,01,,1,\n1,2.5,?,oops,\n")
     features = [Feature("n", Kind.NUMERIC), Feature("code", Kind.CATEGORICAL)]
-    columns = load_columns(table, [*features, Feature("day", Kind.DATE)])
+    columns = columns_of(table, [*features, Feature("day", Kind.DATE)])
     assert [(column.kind, column.values()) for column in columns] == [
         (Kind.NUMERIC, [1, Fraction(5, 2)]),
         (Kind.CATEGORICAL, ["007", "1"]),
@@ -72,25 +79,19 @@ def test_a_category_is_recognised_on_its_own(saved, codes):
     tree = dtprob.id3(load_table(training, categorical=["code"]))
     for code, label in zip(codes, "ab", strict=True):
         new = saved(f"id;code\n1;{code}\n")
-        assert tree.predict_proba(load_columns(new, tree.features))[0][label] == 1
-
-
-def test_a_row_of_empty_cells_counts_only_among_features_alone(saved):
-    x, table = [Feature("x", Kind.NUMERIC)], saved("x,z\n1,2\n,\n\n3,4\n")
-    assert load_columns(table, x, untested=["z"])[0].values() == [1, None, 3]
-    assert load_columns(table, x)[0].values() == [1, 3]
+        assert tree.predict_proba(load_columns(new, tree))[0][label] == 1
 
 
 def test_names_match_in_any_letter_case_if_only_one_can(saved):
     size = [Feature("size", Kind.NUMERIC)]
-    assert load_columns(saved("SIZE,z\n1,2\n"), size)[0].name == "size"
-    assert load_columns(saved("SIZE,size\n1,2\n"), size)[0].values() == [2]
+    assert columns_of(saved("SIZE,z\n1,2\n"), size)[0].name == "size"
+    assert columns_of(saved("SIZE,size\n1,2\n"), size)[0].values() == [2]
     with pytest.raises(dtprob.DataError, match="unknown column 'size'"):
-        load_columns(saved("SIZE,z\n1,2\n"), size, untested=["SIZE"])
+        columns_of(saved("SIZE,z\n1,2\n"), size, untested=["SIZE"])
 
 
 def test_a_lone_leaf_still_learns_the_number_of_rows():
-    assert len(load_columns("weather", [])[0]) == 14
+    assert len(load_columns("weather", dtprob.id3(load_table("weather"), max_depth=0))[0]) == 14
 
 
 @pytest.mark.parametrize(
@@ -99,4 +100,4 @@ def test_a_lone_leaf_still_learns_the_number_of_rows():
 )
 def test_columns_that_do_not_fit_the_tree(saved, content, message):
     with pytest.raises(dtprob.DataError, match=message):
-        load_columns(saved(content), [Feature("size", Kind.NUMERIC)])
+        columns_of(saved(content), [Feature("size", Kind.NUMERIC)])

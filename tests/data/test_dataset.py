@@ -143,3 +143,16 @@ def test_binned_and_very_wide_columns():
     frame = pd.DataFrame({"column_names": pd.cut([1, 9], [0, 5, 10])})
     assert Dataset.from_arrays(frame, pd.DataFrame([0, 1])).X == [["(0, 5]"], ["(5, 10]"]]
     assert table("a", x=pl.Series([2**100], dtype=pl.Int128)).X == [[2**100]]
+
+
+@pytest.mark.parametrize("container", [list, np.array, iter])
+def test_take_with_a_mask(container):
+    data = dtprob.Dataset.from_arrays([[0], [1], [2]], ["a", "b", "c"])
+    assert data.take(container([True, False, True])).y == ["a", "c"]
+    with pytest.raises(dtprob.DataError, match="each of the 3 rows"):
+        data.take(container([True, False]))
+
+
+def test_classes_that_would_be_written_alike_are_refused():
+    with pytest.raises(dtprob.DataError, match="the classes 1 and '1' differ only in type"):
+        dtprob.Dataset.from_arrays([[0], [1]], [1, "1"], categorical=["y"])

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 
 import dtprob
 from dtprob import DataError, from_json, to_json
+from dtprob.data.reading import Notation, Reading
 from dtprob.testing import strategies
+from tests.read.helpers import read
 from tests.support import table
 
 WEATHER = dtprob.datasets.load("weather")
@@ -65,7 +67,19 @@ def test_a_model_saved_in_format_1_opens():
     assert (tree.algorithm.min_leaf, tree.algorithm.max_depth) == (F(1, 2), 3)
     assert tree.pruning[0].alpha == dtprob.log2(3) / 100
     assert tree.approximations == {"candidate_subsets"}
-    assert astuple(tree.reading) == (("-999",), ("NA",), "lower")
+    options = {"missing": ("-999",), "keep": ("NA",), "case": "lower"}
+    assert tree.reading == Reading(from_file=True, whole_percents=True, **options)
+    assert json.loads(to_json(tree))["version"] == 2
+    assert_round_trip(tree)
+
+
+def test_how_the_table_was_read_is_kept():
+    text = "mass;day;at;w;y\n1,5 kg;31/01/2024;8:00;1;é\n2 kg;01/02/2025;9:00;2;b\n"
+    tree = dtprob.cart(read(text.encode("utf-16"), numeric="mass", weights="w"))
+    columns = {"mass": Notation(unit="kg"), "day": Notation(date_order="dmy", years=(2024, 2025))}
+    assert assert_round_trip(tree).reading == Reading(
+        from_file=True, decimal=",", encoding="utf-16", weights="w", columns=columns
+    )
 
 
 def changed(*path, to):
@@ -85,7 +99,7 @@ def changed(*path, to):
         (b"\x80\x04pickle", "not valid JSON"),
         ("[" * 100_000, "not valid JSON"),
         ("[]", "not a dtprob model"),
-        (changed("version", to=2), "version 2, but this dtprob reads 1; upgrade"),
+        (changed("version", to=3), "version 3, but this dtprob reads 1 to 2; upgrade"),
         (changed("nodes", 2, "children", to=[0, 5]), "node 2: child 0 .* a cycle"),
         (changed("nodes", 2, "children", to=[2, 5]), "node 2: child 2 .* a cycle"),
         (changed("nodes", 2, "children", to=[4, 4]), "node 2: child 4 .* two parents"),

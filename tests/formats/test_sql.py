@@ -2,7 +2,7 @@ import math
 import random
 import sqlite3
 import struct
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from fractions import Fraction
 from itertools import product
 
@@ -266,3 +266,29 @@ def test_too_many_mixtures_are_refused_and_null_is_the_way_out(sqlite, monkeypat
     assert (
         run(sqlite, to_sql(tree, missing="null"), dict.fromkeys(data.names, ""), data.X) == data.y
     )
+
+
+def test_the_columns_collation_changes_nothing(db):
+    tree = dtprob.id3(table("abcc", x=["p", "P", "q", "q"]))
+    assert run(db, to_sql(tree), {"x": "TEXT COLLATE NOCASE"}, [["p"], ["P"]]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("learn", [dtprob.cart, dtprob.id3])
+def test_duckdbs_time_zone_changes_nothing(learn):
+    db = pytest.importorskip("duckdb").connect()
+    db.execute("SET TimeZone = 'Asia/Tokyo'")
+    tree = learn(table("ab", at=[datetime(2020, 1, 1), datetime(2020, 1, 1, 2)]))
+    rows = [["2020-01-01 00:00:00+00"], ["2020-01-01 03:00:00+01"]]
+    assert run(db, to_sql(tree), {"at": "TIMESTAMPTZ"}, rows) == ["a", "b"]
+
+
+@pytest.mark.parametrize("kind", ["BOOLEAN", "INTEGER"])
+def test_a_files_true_and_false_match_stored_booleans(db, kind):
+    sql = to_sql(dtprob.cart(table("ab", x=["TRUE", "FALSE"])))
+    assert run(db, sql, {"x": kind}, [[True], [False]]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("learn", [dtprob.cart, dtprob.id3])
+def test_times_of_day(db, learn):
+    sql = to_sql(learn(table("abc", at=[time(0), time(10), time(10, 0, 1)])))
+    assert run(db, sql, {"at": "TIME"}, [["00:00"], ["10:00:00"], ["10:00:01"]]) == ["a", "b", "c"]

@@ -49,3 +49,9 @@ def test_text_that_could_be_misread_is_quoted():
 def test_an_inexact_figure_is_marked_and_keeps_its_units():
     tree = cart(table([10**8, 10**8, 10**8 + 1], x=[0, 0, 0]), "squared_error")
     assert to_text(tree) == "always: ~100000000.33 (n = 3)"
+
+
+def test_text_and_a_number_that_look_alike_are_told_apart():
+    tree = dtprob.id3(table("ab", categorical=["c"], c=["1", 1]))
+    for each in tree, dtprob.from_json(dtprob.to_json(tree)):
+        assert dtprob.to_text(each) == 'c = 1: b (1)\nc = "1": a (1)'

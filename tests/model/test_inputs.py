@@ -1,4 +1,6 @@
-from datetime import date, datetime
+import sqlite3
+from collections import namedtuple
+from datetime import date, datetime, time
 
 import numpy as np
 import pytest
@@ -21,6 +23,41 @@ def test_frame_columns_are_matched_by_name(library):
         TREE.predict(frame({"colour": ["red"], "Size": [1], "unused": [0]}))
 
 
+def test_every_container_with_names_is_matched_by_them():
+    arrow, pandas = pytest.importorskip("pyarrow"), pytest.importorskip("pandas")
+    tree, columns = cart(table("ab", u=[0, 1], v=[1, 0])), {"v": [1, 0], "u": [0, 1]}
+    batch, frame = arrow.record_batch(columns), pandas.DataFrame(columns)
+    db = sqlite3.connect(":memory:")
+    db.row_factory = sqlite3.Row
+    for X in (
+        batch,
+        batch.to_struct_array(),
+        arrow.table(columns).to_reader(),
+        [namedtuple("Row", "v u")(*row) for row in frame.to_numpy()],
+        [row for _, row in frame.iterrows()],
+        list(frame.to_records(index=False)),
+        db.execute("SELECT 1 AS v, 0 AS u UNION ALL SELECT 0, 1"),
+    ):
+        assert tree.predict(X) == ["a", "b"]
+    with pytest.raises(DataError, match="needs the column 'u'"):
+        tree.predict({"x0": [0], "x1": [1]})
+
+
+def test_a_sparse_matrix_is_made_dense_only_where_it_must_be():
+    sparse = pytest.importorskip("scipy.sparse")
+    tree = cart(dtprob.Dataset.from_arrays(sparse.eye(2, 50_000), ["a", "b"]))
+    X = sparse.eye(5_000, 50_000)
+    assert tree.predict(X) == ["a"] + ["b"] * 4_999
+    with pytest.raises(dtprob.LimitError, match="5,000 x 50,000"):
+        dtprob.Dataset.from_arrays(X, [0] * 5_000)
+
+
+def test_times_of_day():
+    tree = cart(table("ab", at=[time(8), time(14)]))
+    assert tree.predict({"at": [time(11), time(12)]}) == ["a", "b"]
+    assert tree.predict({"at": ["9:30", "1:00 PM"]}) == ["a", "b"]
+
+
 def test_unnamed_columns_are_matched_by_position():
     rows = [[1, "red", 0], [2, "blue", 0]]
     assert TREE.predict(rows) == TREE.predict(np.array(rows)) == ["a", "c"]
@@ -32,7 +69,9 @@ def test_unnamed_columns_are_matched_by_position():
 
 def test_default_names_are_matched_by_name_when_given():
     tree = cart(dtprob.Dataset.from_arrays([[0, 0], [0, 1]], ["a", "b"]))
-    assert tree.predict({"x1": [1], "x0": [0]}) == tree.predict({"p": [0], "q": [1]}) == ["b"]
+    assert tree.predict({"x1": [1], "x0": [0]}) == ["b"]
+    with pytest.raises(DataError, match="trained on unnamed columns"):
+        tree.predict({"p": [0], "q": [1]})
     with pytest.raises(DataError, match="3 columns, but the tree has 2"):
         tree.predict([[5, 0, 1]])
 

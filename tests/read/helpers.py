@@ -26,3 +26,17 @@ def with_cells(cells, separator=";"):
 
 def column(cells, separator=";", **options):
     return read(with_cells(cells, separator), **options).column("x")
+
+
+def workbook(merge=None, **sheets):
+    pytest.importorskip("python_calamine")
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        if merge:
+            sheet.merge_cells(merge)
+    book.save(out := BytesIO())
+    return out.getvalue()

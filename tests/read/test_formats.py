@@ -1,6 +1,6 @@
 """Workbooks, ARFF and Parquet give what the same table gives as CSV."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from io import BytesIO
@@ -8,7 +8,7 @@ from io import BytesIO
 import pytest
 
 from dtprob import Kind
-from tests.read.helpers import read, refusal
+from tests.read.helpers import read, refusal, workbook
 
 ROWS = [
     ["day", "size", "n", "windy", "y"],
@@ -30,30 +30,10 @@ ARFF = """% A comment
 """
 
 
-def workbook(merge=None, **sheets):
-    pytest.importorskip("python_calamine")
-    book = pytest.importorskip("openpyxl").Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-        if merge:
-            sheet.merge_cells(merge)
-    book.save(out := BytesIO())
-    return out.getvalue()
-
-
 def parquet(**columns):
     arrow = pytest.importorskip("pyarrow")
     pytest.importorskip("pyarrow.parquet").write_table(arrow.table(columns), out := BytesIO())
     return out.getvalue()
-
-
-@pytest.fixture
-def arff():
-    pytest.importorskip("arff")
-    return ARFF
 
 
 def test_a_sheet_is_the_csv_table():
@@ -87,11 +67,11 @@ def test_a_typed_comma_never_changes_a_stored_number(typed, value):
     assert [[Fraction("1.234")], [Fraction(value)]] == read(book, decimal=",").X
 
 
-def test_arff_is_the_csv_table(arff):
-    assert read(arff) == read(CSV)
+def test_arff_is_the_csv_table():
+    assert read(ARFF) == read(CSV)
 
 
-def test_arff_keeps_digits_declared_kinds_and_sparse_rows(arff):
+def test_arff_keeps_digits_declared_kinds_and_sparse_rows():
     head = "@relation r\n@attribute x integer\n@attribute c {2,1}\n@attribute y {NA,EU}\n@data\n"
     data = read(head + "9007199254740993.5,1,EU\n{}\n")
     assert (data.X, data.y) == ([[2**53 + Fraction(3, 2), 1], [0, 2]], ["EU", "NA"])
@@ -101,15 +81,15 @@ def test_arff_keeps_digits_declared_kinds_and_sparse_rows(arff):
 @pytest.mark.parametrize(
     ("old", "new", "row", "problem"),
     [
-        (",FALSE,b", ",50%,b", 11, "does not declare"),
+        (",FALSE,b", ",maybe,b", 11, "does not declare"),
         (",FALSE,b", ",b", 11, "does not have 5 values"),
         ("?,4", "?,four", 11, "column 'n': 'four' is not a number"),
         ("n integer", "n relational", 5, "declares a type"),
         ("n integer", "day integer", 5, "second time"),
     ],
 )
-def test_bad_arff(arff, old, new, row, problem):
-    message = refusal(arff.replace(old, new))
+def test_bad_arff(old, new, row, problem):
+    message = refusal(ARFF.replace(old, new))
     assert message.startswith(f"row {row}")
     assert problem in message
 
@@ -159,3 +139,28 @@ def test_bad_parquet(cells, start):
 def test_truncated_files():
     assert refusal(workbook(data=ROWS)[:200]).startswith("not a readable workbook")
     assert refusal(parquet(x=[1], y=[2])[:60]).startswith("not a readable Parquet file")
+
+
+def test_parquet_with_views_and_times():
+    arrow = pytest.importorskip("pyarrow")
+    view = arrow.array(["u", "v", "w"], arrow.string_view())
+    file = parquet(x=view, at=[time(8), time(9), None], y=view)
+    assert read(file, skip_rows=2) == read("x,at,y\nu,8:00,u\nw,,w\n")
+
+
+@pytest.mark.parametrize("cells", [("=1+1", "=2+2"), (1, "=2+2"), ("u", '="v"')])
+def test_a_formula_with_no_saved_value(cells):
+    book = workbook(data=[["x", "z", "y"], *([cell, 1, "a"] for cell in cells)])
+    assert "column 'x': a formula has no saved value" in refusal(book)
+    assert read(book, ignore="x").X == [[1], [1]]
+
+
+def test_a_stray_cell_far_from_the_table():
+    def with_stray(text):
+        book = pytest.importorskip("openpyxl").load_workbook(BytesIO(workbook(data=ROWS)))
+        book.active["CQ1048576"] = text
+        book.save(out := BytesIO())
+        return out.getvalue()
+
+    assert read(with_stray(" ")) == read(CSV)
+    assert "row 1048576 and column CQ" in refusal(with_stray("x"))

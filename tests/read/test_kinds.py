@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import dtprob
 from dtprob import Kind
 from dtprob.data.dates import date_text
 from tests.read.helpers import column, read, refusal, with_cells
@@ -24,6 +25,8 @@ from tests.read.helpers import column, read, refusal, with_cells
         (["1.234,5", "1\xa0234", "1.234"], [F(2469, 2), 1234, 1234]),
         (["−３", "1'000"], [-3, 1000]),
         (["11/25", "0.5"], [F(11, 25), F(1, 2)]),
+        (["-$5", "$1,200.5", "($599.00)"], [-5, F(2401, 2), -599]),
+        (["80%", "-0,5 %", "0"], [F(4, 5), F(-1, 200), 0]),
         (["?", "NA", ""], [None] * 3),
     ],
 )
@@ -59,6 +62,7 @@ def test_keys_order_as_the_written_values_do(cells):
         ["1.2.3", "1.10.0"],
         ["1_000", "2_000"],
         ["may", "june"],
+        ["2", "4", "6plus"],
         ["red", "blue", "7"],
     ],
 )
@@ -87,7 +91,6 @@ def test_declared_categories_are_numbers_only_if_nothing_is_lost(cells, values):
     [
         (["1", "2", "oops"], 4, "missing", "oops", [1, 2, None]),
         (["1", "2", "oops"], 4, "categorical", "x", ["1", "2", "oops"]),
-        (["1", "2", "oops"], 4, "skip_rows", 4, [1, 2]),
         (["-", "-", "-", "1", "2"], 2, "missing", "-", [None, None, None, 1, 2]),
         (["1", "-Infinity"], 3, "missing", "-Infinity", [1, None]),
         (["(1)", "(2)", "(3)"], 2, "categorical", "x", ["(1)", "(2)", "(3)"]),
@@ -101,11 +104,13 @@ def test_declared_categories_are_numbers_only_if_nothing_is_lost(cells, values):
         (["1,234"], 2, "decimal", ",", [F(1234, 1000)]),
         (["12", "007"], 3, "numeric", "x", [12, 7]),
         (["5 kg", "7.5 kg"], 2, "numeric", "x", [5, F(15, 2)]),
-        (["-$5", "$1,200.5"], 2, "numeric", "x", [-5, F(2401, 2)]),
         (["01/02/1970"], 2, "date_order", "dmy", [31 * 86400]),
         (["01/02/1970"], 2, "date_order", "mdy", [86400]),
         (["1970-01-02", "soon"], 3, "missing", "soon", [86400, None]),
-        (["1970-01-02", "1970-02-30"], 3, "skip_rows", 3, [86400]),
+        (["8:00", "9:15", "25:00"], 4, "missing", "25:00", [28800, 33300, None]),
+        (["EU", "NA", "AS"], 3, "keep", "NA", ["EU", "NA", "AS"]),
+        (["EU", "NA", "AS"], 3, "missing", "NA", ["EU", None, "AS"]),
+        (["1", "(2)"], 3, "numeric", "x", [1, -2]),
     ],
 )
 def test_a_doubt_names_its_place_and_the_option_that_settles_it(cells, row, name, value, settled):
@@ -182,3 +187,35 @@ def test_one_date_can_settle_the_order_of_its_column():
 def test_iso_moments_read_back(moments):
     found = column([moment.isoformat() for moment in moments]).values()
     assert [datetime.fromisoformat(date_text(value)) for value in found] == moments
+
+
+def test_a_row_is_offered_for_skipping_only_if_nothing_in_it_is_like_data():
+    assert "(--skip-rows 2)" in refusal("x,y\nkg,label\n1,a\n2,a\n")
+    assert "--skip-rows" not in refusal("x,y\noops,a\n1,a\n2,a\n")
+
+
+@pytest.mark.parametrize("labels", [("M", "F"), ("TRUE", "FALSE"), ("yes", "no")])
+def test_na_beside_labels_that_are_no_codes_is_missing(labels):
+    assert column([*labels, "NA"]).values() == [*labels, None]
+
+
+def test_na_as_a_class():
+    text = "x,y\n1,NA\nNA,EU\n3,AS\n"
+    assert "column 'y': 'NA' could be a code" in refusal(text)
+    data = read(text, keep="NA")
+    assert (data.X, data.y) == ([[1], [None], [3]], ["NA", "EU", "AS"])
+
+
+def test_a_percentage_beside_a_bare_number():
+    assert "row 3, column 'x': '75' has no %" in refusal(with_cells(["80%", "75"]), numeric="x")
+
+
+def test_years_of_two_digits_on_both_sides_of_the_turn():
+    assert "four digits" in refusal(with_cells([f"1/31/{year}" for year in (28, 29, 35, 80)]))
+    found = column(["1/31/99", "1/31/01"]).values()
+    assert [date_text(x) for x in found] == ["1999-01-31", "2001-01-31"]
+
+
+def test_times_of_day_are_ordered():
+    data = read("at,y\n8:00,a\n9:15,a\n2:30 PM,b\n")
+    assert dtprob.to_text(dtprob.cart(data)).startswith("at <= 11:52:30: a")

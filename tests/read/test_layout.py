@@ -63,8 +63,31 @@ def test_the_only_accent_is_far_down_the_file(encoding):
     assert read(("x,y\n" + "1,plain\n" * 40_000 + "2,café\n").encode(encoding)).y[-1] == "café"
 
 
-def test_another_encoding_by_name():
-    assert read("x,y\n1,да\n".encode("cp1251"), encoding="cp1251").y == ["да"]
+def among_digits(labels, encoding):
+    return ("x,y\n" + "".join(f"{i},{x}\n" for i, x in enumerate(labels * 50))).encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("labels", "encoding"),
+    [(["是", "否"], "gbk"), (["5 °C", "£6"], "cp1252"), (["não", "Müller"], "cp1252")],
+)
+def test_digits_do_not_drown_the_evidence(labels, encoding):
+    assert read(among_digits(labels, encoding), categorical="y").y[:2] == labels
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"), [("Łódź", "cp1250"), ("да", "cp1251"), ("はい", "cp932")]
+)
+def test_another_encoding_gets_a_message_that_names_it(label, encoding):
+    content = among_digits([label, "x"], encoding)
+    assert f"(--encoding {encoding}) if it says {label!r}" in refusal(content)
+    assert read(content, encoding=encoding).y[0] == label
+
+
+def test_a_frame_is_no_file():
+    frame = pytest.importorskip("pandas").DataFrame({"name": [1], "read": [2]})
+    with pytest.raises(dtprob.DataError, match="^<input>: .* use Dataset.from_arrays"):
+        dtprob.read_table(frame)
 
 
 @pytest.mark.parametrize(
@@ -160,7 +183,7 @@ def test_textbook_tables_load_whole():
 
 
 def test_importing_loads_no_reader_library():
-    code = "import sys, dtprob; print({'chardet', 'pyarrow', 'arff', 'sklearn'} & set(sys.modules))"
+    code = "import sys, dtprob; print({'chardet', 'pyarrow', 'sklearn'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 

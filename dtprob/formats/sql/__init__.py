@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from dtprob.errors import unknown
+from dtprob.formats.given import as_tree
 from dtprob.formats.sql.columns import sql_columns
 from dtprob.formats.sql.literals import outcomes
 from dtprob.formats.sql.rules import decision_list
@@ -37,15 +38,17 @@ def to_sql(tree: Tree, *, missing: str = "exact", table: str | None = None) -> s
     """
     if missing not in MISSING:
         raise unknown("rule for missing values", missing, MISSING)
+    tree = as_tree(tree)
     columns = sql_columns(tree, table)
     *rules, last = entries = decision_list(tree, mixtures=missing == "exact")
     answer = outcomes({entry.answer for entry in entries}, tree.is_classifier)
     lines = [
-        f"WHEN {column.unfit} THEN NULL /* absent or of the wrong type */"
-        for column in columns.values()
+        f"WHEN {unfit} THEN NULL /* absent or of the wrong type */"
+        for _, unfit in columns.values()
+        if unfit
     ]
     for rule in rules:
-        tests = [columns[name].test(condition) for name, condition in rule.conditions.items()]
+        tests = [columns[name][0].test(condition) for name, condition in rule.conditions.items()]
         lines.append(f"WHEN {_all_of(tests)} THEN {answer[rule.answer]}")
     otherwise = answer[last.answer]
     lines.append(f"ELSE {otherwise}" if lines else f"WHEN 1 = 1 THEN {otherwise}")
