@@ -1,12 +1,21 @@
-"""`read_table` on a million rows, beside pandas: `python -m tests.benchmarks.files`."""
+"""How long tables take to come in: `python -m tests.benchmarks.files [sizes | speed]`.
 
+`sizes` tries inputs that could take quadratic time or memory, at one size and at ten times it.
+`speed` reads a million rows, beside pandas.
+"""
+
+import resource
+import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
+from io import BytesIO
+from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import polars as pl
+import openpyxl
+from scipy import sparse
 
 import dtprob
 
@@ -34,7 +43,70 @@ def seconds(read, path):
     return time.perf_counter() - start
 
 
-if __name__ == "__main__":
+def stray_space(times):
+    book = openpyxl.Workbook()
+    for row in ["x", "y"], [1, "a"], [2, "b"]:
+        book.active.append(row)
+    book.active.cell(1_048_576, 95 * times, " ")
+    book.save(file := BytesIO())
+    return lambda: dtprob.read_table(BytesIO(file.getvalue()))
+
+
+def sparse_fit(times):
+    X = sparse.eye(5_000 * times, 50_000, format="csr")
+    return lambda: dtprob.Dataset.from_arrays(X, np.arange(X.shape[0]) % 2)
+
+
+def sparse_predict(times):
+    tree = dtprob.cart(dtprob.Dataset.from_arrays(sparse.eye(2, 50_000), ["a", "b"]))
+    X = sparse.eye(5_000 * times, 50_000, format="csr")
+    return lambda: tree.predict(X)
+
+
+def categorical_arrays(times):
+    X = {f"c{i}": [0, 1] for i in range(20_000 * times)}
+    return lambda: dtprob.Dataset.from_arrays(X, ["a", "b"], categorical=list(X))
+
+
+def categorical_file(times):
+    names = [f"c{i}" for i in range(20_000 * times)]
+    text = "\n".join(",".join(row) for row in (names, "0" * len(names), "1" * len(names)))
+    return lambda: dtprob.read_table(BytesIO(text.encode()), categorical=names)
+
+
+SIZES = {
+    "A workbook with a stray space at CQ1048576": stray_space,
+    "A sparse 5,000 x 50,000 matrix, to fit": sparse_fit,
+    "The same, to predict": sparse_predict,
+    "`categorical=` with 20,000 names, for arrays": categorical_arrays,
+    "The same, for a file": categorical_file,
+}
+
+
+def cost(make, times):
+    """The time, and the peak memory of the whole process, which must be a fresh one."""
+    job, note = make(times), ""
+    start = time.perf_counter()
+    try:
+        job()
+    except dtprob.LimitError:
+        note = "refused, "
+    taken, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return taken, f"{note}{taken:.2f} s, {peak / 1e3:.0f} MB"
+
+
+def sizes():
+    print("| Input | At that size | At ten times it | Ratio of times |\n" + "| --- " * 4 + "|")
+    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+        for name, make in SIZES.items():
+            (small, one), (large, ten) = pool.map(cost, [make, make], [1, 10])
+            print(f"| {name} | {one} | {ten} | {large / small:.0f} |", flush=True)
+
+
+def speed():
+    import pandas as pd
+    import polars as pl
+
     print("| Columns | File | Seconds | Times pandas' time |\n| --- | --- | --- | --- |")
     for name, columns, kind in tables():
         with tempfile.TemporaryDirectory() as folder:
@@ -43,3 +115,8 @@ if __name__ == "__main__":
             own, peer = seconds(dtprob.read_table, path), seconds(getattr(pd, f"read_{kind}"), path)
             size = f"{kind}, {path.stat().st_size / 1e6:.0f} MB"
         print(f"| {name} | {size} | {own:.1f} | {own / peer:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ["sizes", "speed"]:
+        {"sizes": sizes, "speed": speed}[part]()
