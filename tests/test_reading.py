@@ -214,3 +214,21 @@ def test_held_out_rows_are_read_as_the_tree_was():
     held_out = read("x,y\n-999,B\n1,A\n")
     assert tree.log_likelihood(held_out) == 0
     assert dtprob.prune_reduced_error(tree, held_out).n_leaves == 2
+
+
+def test_a_new_word_does_not_hide_the_numeric_categories_beside_it():
+    fit("x;y\n1,5;a\n1,5;a\n2,5;b\n", "--categorical x")
+    assert predict("x\n2,5\nnew\n") == ["b", "a"]
+
+
+def test_a_grouped_number_for_missing_is_not_a_decimal():
+    data = read('x,y\n1,a\n"1,000",b\n9,b\n', missing="1,000")
+    assert data.X == [[1], [None], [9]]
+    assert dtprob.cart(data).predict([[1], [1000]]) == ["a", "b"]
+
+
+@pytest.mark.parametrize("classes", [("8:00", "9:00"), ("13/01/2024", "01/02/2024"), ("$1", "$2")])
+def test_audit_reads_the_target_as_fit_did(classes):
+    text = "x,y\n1,{}\n2,{}\n".format(*classes)
+    fit(text)
+    assert run("audit m.json -", text).stdout.startswith("ok")

@@ -10,6 +10,7 @@ from dtprob.cli.output import emit, note, progress_bar, refuse_overwrite
 from dtprob.cli.tables import load_table, load_training, table_options
 from dtprob.errors import DataError
 from dtprob.model import Tree
+from dtprob.model.inputs import are_default
 from dtprob.oracle import PROFILES, Report, audit
 from dtprob.oracle.adapters import load
 from dtprob.oracle.auditor import ENGINES
@@ -75,7 +76,8 @@ def command(
         except DataError as error:
             raise DataError(f"{model}: {error}") from None
     settings = {key: options.pop(key) for key in ("profile", "strict", "engine")}
-    if isinstance(tree, Tree):  # it knows its columns, and how they were read
+    # A tree from unnamed arrays is the only one of ours that does not know its file's columns.
+    if isinstance(tree, Tree) and (tree.reading.from_file or not are_default(tree.features)):
         del options["categorical"], options["ignore"]
         data = load_training(table, tree, **options)
     else:

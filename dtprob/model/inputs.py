@@ -12,7 +12,7 @@ from dtprob.data.cells import place, to_column
 from dtprob.data.dates import TEXT_OF
 from dtprob.data.reading import Reading
 from dtprob.errors import DataError
-from dtprob.exact import Rational, parse_decimal
+from dtprob.exact import parse_decimal
 from dtprob.probability import Value
 from dtprob.tree.features import Feature
 
@@ -43,7 +43,7 @@ def aligned(
             hint = "; it was trained on unnamed columns, so pass an array, or name them x0, x1, ..."
             raise DataError(
                 f"the tree needs the column {feature.name!r}, which the rows lack"
-                + hint * _are_default(f.name for f in features)
+                + hint * are_default(features)
             )
         if not isinstance(source, Column):
             labels = feature.kind is Kind.CATEGORICAL or _has_text(source.cells)
@@ -62,7 +62,7 @@ def _has_text(cells: Any) -> bool:
 def _by_name(given: Sequence[Any], names: Sequence[str]) -> dict[str, Any]:
     by_name = {column.name or f"x{i}": column for i, column in enumerate(given)}
     # A Dataset has given its unnamed columns the default names.
-    defaults = given and isinstance(given[0], Column) and _are_default(by_name)
+    defaults = given and isinstance(given[0], Column) and are_default(given)
     if any(column.name for column in given) and not (defaults and by_name.keys().isdisjoint(names)):
         return by_name
     if len(given) != len(names):
@@ -72,8 +72,9 @@ def _by_name(given: Sequence[Any], names: Sequence[str]) -> dict[str, Any]:
     return dict(zip(names, given, strict=True))
 
 
-def _are_default(names: Iterable[str]) -> bool:
-    return all(name == f"x{i}" for i, name in enumerate(names))
+def are_default(columns: Iterable[Column | Feature]) -> bool:
+    """Whether the names are x0, x1, ..., as those of an array's columns are."""
+    return all(column.name == f"x{i}" for i, column in enumerate(columns))
 
 
 def _as_trained(
@@ -87,7 +88,9 @@ def _as_trained(
     if column.levels is None and feature.kind not in TEXT_OF:
         if not (unread and reading.missing):
             return column
-        gone = np.isin(column.keys, [float(x) for x in missing_numbers(reading)])
+        from dtprob.read.notation import missing_numbers
+
+        gone = np.isin(column.keys, missing_numbers(reading))
         return evolve(column, keys=np.where(gone, np.nan, column.keys))
     has_text = bool(column.levels and isinstance(column.levels[-1], str))
     converted = column.kind is not feature.kind and (
@@ -98,12 +101,6 @@ def _as_trained(
     from dtprob.read.values import reread  # the reader is a tenth of the time to import dtprob
 
     return reread(evolve(column, name=feature.name), feature.kind, known, reading, so_far)
-
-
-def missing_numbers(reading: Reading) -> list[Rational]:
-    """The numbers that stand for no value."""
-    numbers = (parse_decimal(text.replace(",", ".")) for text in reading.missing)
-    return [number for number in numbers if number is not None and -1e308 < number < 1e308]
 
 
 def target_feature(name: str, classes: Collection[Value], reading: Reading) -> Feature:

@@ -90,6 +90,8 @@ def read_table(
             for name in names
         }
         y = columns.pop(names[-1] if target is None else target)
+        if y.kind is Kind.TIME:  # as classes, they stay as typed
+            y = reader.column(sources[y.name], Kind.CATEGORICAL)
         w = None if weights is None else reader.column(sources[weights], Kind.NUMERIC)
         if w is not None:
             _check_weights(w, y, grid.rows)

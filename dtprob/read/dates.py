@@ -141,8 +141,8 @@ def date_column(spellings: Spellings, given: Notation) -> tuple[Column, Notation
     column = spellings.ranked(Kind.DATE, moments, [(float(x), x) for x in moments])
     _check_century(spellings, one, given.years or ())
     years = [int(date_text(column.number(key))[:4]) for key in (0, -1) if moments]
-    settled = one if ordered and not others else None
-    return column, Notation(None, given.date_order or settled, (*years,) or None)  # type: ignore[arg-type]
+    settled = given.date_order or (one if ordered and not others else None)
+    return column, Notation(None, settled, (years[0], years[1]) if years else None)
 
 
 def _check_century(spellings: Spellings, order: str, trained: tuple[int, ...]) -> None:

@@ -10,24 +10,24 @@ from itertools import islice
 from dtprob.errors import DataError
 from dtprob.read.decoding import lines
 from dtprob.read.grid import Grid, Known, Record
-from dtprob.read.layout import SAMPLE_ROWS, arrange, names_row
+from dtprob.read.layout import SAMPLE_ROWS, arrange, could_be_names, names_row
 from dtprob.read.options import Options
 
 _SEPARATORS = "\t;,|"  # On a tie the first wins: commas also turn up in numbers and names.
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\n')
-_C45_END = re.compile(r"\. *\|[^,\n]*$", re.M)
+_C45_ROW = re.compile(r"^([^|,\n]*+,[^|\n]*)\. *\|[^|\n]*$", re.M)  # ends in a comment
 
 
 def read_delimited(text: str, options: Options, known: Known) -> Grid:
     """The table in delimited text."""
     if hint := _EXCEL_HINT.match(text):
         text = "\n" + text[hint.end() :]
-    top = list(islice(lines(text), SAMPLE_ROWS + (options.header_row or 0)))
-    if all("," in line and _C45_END.search(line) for line in top[1:] or top if line.strip()):
-        text, top = _C45_END.sub("", text), [_C45_END.sub("", line) for line in top]
-    head = "".join(top)
+    head = "".join(islice(lines(text), SAMPLE_ROWS + (options.header_row or 0)))
+    bare, n_comments = _C45_ROW.subn(r"\1", head)
+    if "|" not in bare and n_comments >= max(1, len(re.findall(".+", head)) - 1):
+        text, head = _C45_ROW.sub(r"\1", text), bare
     separator = options.separator or (hint[1] if hint else _separator(head, known))
-    by_r = not options.header_row and _has_row_names(head, separator)
+    by_r = options.header_row in (None, 1) and _has_row_names(head, separator)
     if by_r or separator == " ":
         text = text.replace('\\"', '""')  # how R writes a quote inside a cell
     records = _records(text, separator)
@@ -53,23 +53,20 @@ def _separator(head: str, known: Known) -> str:
     best = max(_SEPARATORS, key=regularity)
     if header := names_row(_sample(head, best), known):
         return best if len(header[1]) > 1 else "\t"  # in a lone column, 2,5 is one cell
-    return (
-        best if regularity(best)[0] or not (head[:1] == '"' or _has_row_names(head, " ")) else " "
-    )
+    by_spaces = not regularity(best)[0] and (head[:1] == '"' or _has_row_names(head, " "))
+    return " " if by_spaces else best
 
 
 def _has_row_names(head: str, separator: str) -> bool:
     """Whether each row starts with a name of its own that the header lacks, as R writes them."""
     names, *rows = [cells for _, cells in _sample(head.replace('\\"', ""), separator)] or [[]]
-    firsts = [cells[0] for cells in rows if cells]
-    quoted = head.count('\n"') >= len(firsts) and head.startswith('"')
-    counting = firsts == [str(i + 1) for i in range(len(firsts))]
-    return (
-        (len(names) > 1 and (quoted or counting or separator in " \t"))
-        and {len(cells) for cells in rows if cells} == {len(names) + 1}
-        and len(set(firsts)) == len(firsts)
-        and any(cells[-1] for cells in rows if cells)
-    )
+    rows = [cells for cells in rows if cells]
+    firsts = [cells[0] for cells in rows]
+    if len(names) < 2 or {*map(len, rows)} != {len(names) + 1} or len({*firsts}) < len(rows):
+        return False
+    # Elsewhere, one cell too many may be a decimal comma that lacks its quotes.
+    sure = separator in " \t" or head[0] == '"' or firsts == [str(i + 1) for i in range(len(rows))]
+    return sure and any(cells[-1] for cells in rows) and not could_be_names(rows)
 
 
 def _records(text: str, separator: str) -> Iterator[Record]:

@@ -16,7 +16,9 @@ from dtprob.read.grid import Grid, Spellings, TextColumn, tidy
 from dtprob.read.labels import label_column
 from dtprob.read.numbers import (
     are_fractions,
+    check_commas,
     fraction_column,
+    not_a_number,
     number_column,
     readings,
     two_readings,
@@ -118,9 +120,7 @@ class Reader:
             return self._dates(spellings)
         if spellings.are_mostly([bool(TIME_OF_DAY.fullmatch(text)) for text in texts]):
             return time_column(spellings)
-        if len(texts) <= _MANY and all(
-            x.isdigit() or notation.OPEN_ENDED.fullmatch(x) for x in texts
-        ):
+        if len(texts) <= _MANY and all(map(notation.COUNT.fullmatch, texts)):  # 2, 4, 6plus
             return self._categories(source, ())
         parts = list(map(notation.split_unit, texts))
         units = {unit for _, unit in parts} - {""}
@@ -129,7 +129,7 @@ class Reader:
             return self._required_numbers(spellings, source, strip=True)
         bare = [amount and not unit for amount, (_, unit) in zip(amounts, parts, strict=True)]
         if spellings.are_mostly(bare):
-            raise self._not_a_number(spellings, self._decimals)
+            raise not_a_number(spellings, self._decimals)
         alike = len(units) == 1 and len(set(texts)) > 1
         if (alike or len(texts) > _MANY) and spellings.are_mostly([bool(u) for _, u in parts]):
             i = next(i for i, (_, unit) in enumerate(parts) if unit)
@@ -155,8 +155,6 @@ class Reader:
         unit = self._trained(source.name).unit
         if strip or unit is not None or source.name in self.options.numeric:
             spellings, unit = self._without_unit(spellings, unit)
-        else:
-            unit = None
         if (numbers := self._numbers(spellings, source)) is not None:
             if unit == "%" and not (self.trained and self.trained.whole_percents):
                 numbers = [f"{number}e-2" if number.strip("0.") else "0" for number in numbers]
@@ -164,7 +162,7 @@ class Reader:
         if unit != "%" and self._are_fractions(spellings.texts):
             return fraction_column(spellings)
         decimals = "." if source.declared is Kind.NUMERIC else self._decimals
-        raise self._not_a_number(spellings, decimals)
+        raise not_a_number(spellings, decimals)
 
     def _without_unit(self, spellings: Spellings, trained: str | None) -> tuple[Spellings, str]:
         """The numbers alone, and the one unit that stood beside them."""
@@ -177,7 +175,8 @@ class Reader:
         for i, (number, unit) in enumerate(parts):
             if unit not in ("", expected):
                 where = "the numbers above it" if trained is None else "the tree's numbers"
-                raise spellings.error(i, f"is not in {expected or 'no unit'!r}, as {where} are")
+                problem = f"is not in {expected!r}, as {where} are"
+                raise spellings.error(i, problem if expected else f"has a unit, unlike {where}")
             if strict and not unit and notation.is_number(number) and number.strip("0.,"):
                 remedy = f"{option('numeric', name)} if 1 stands for 100%" * (not found)
                 raise spellings.error(i, "has no %, but the column is of percentages", remedy)
@@ -207,6 +206,9 @@ class Reader:
         except DataError:
             if known:
                 raise  # else it is in doubt or out of range as a number, but sound as a label
+        if known and not texts:  # a new word must not hide the numbers beside it
+            numbers = [notation.plain(x, self.options.decimal or ".") or x for x in spellings.texts]
+            spellings = evolve(spellings, texts=numbers)
         settled = self.trained or "NA" in (*kept, *self.options.missing)
         among_codes = not settled and all(map(notation.CODE.fullmatch, spellings.texts))
         if among_codes and "NA" in (every := self._spellings(source, ["NA"])).texts:
@@ -231,7 +233,7 @@ class Reader:
         if mark is None:
             raise two_readings(spellings, found)
         if commas and not self.options.decimal:
-            _check_commas(spellings)
+            check_commas(spellings)
         if commas or separator == ";" or mark == ",":
             self._marks.add(mark)
         return found[mark]
@@ -252,35 +254,3 @@ class Reader:
         typed = (self._spellings(c) for c in self.grid.columns if c.declared is None)
         found = [set(readings(spellings.texts, DECIMALS)) for spellings in typed]
         return {mark for marks in found if len(marks) == 1 for mark in marks}
-
-    def _not_a_number(self, spellings: Spellings, decimals: Sequence[str]) -> DataError:
-        """The error for the first text that is no number under the mark that most of them use."""
-        texts = spellings.texts
-        strays = {d: [i for i, x in enumerate(texts) if not notation.plain(x, d)] for d in decimals}
-        decimal = min(strays, key=lambda mark: len(strays[mark]))
-        i, other = strays[decimal][0], "," if decimal == "." else "."
-        if notation.is_number(texts[i]):
-            remedy = option("decimal", other) * bool(notation.all_plain(texts, other))
-            problem = f"is not a number where the decimal mark is {decimal!r}"
-            return spellings.error(i, problem, remedy, option("categorical", spellings.name))
-        if (number := notation.split_unit(texts[i])[0]) != texts[i]:
-            remedy = f"{option('numeric', spellings.name)} if it is the plain amount {number}"
-            remedy += " in a hundred" * (
-                "%" in texts[i] and not (self.trained or Reading()).whole_percents
-            )
-            return spellings.stray(i, "is not a plain number", remedy)
-        finite = " finite" * bool(notation.INFINITY.fullmatch(texts[i]))
-        return spellings.stray(i, f"is not a{finite} number")
-
-
-def _check_commas(spellings: Spellings) -> None:
-    """Refuse commas in numbers where the rest of the column is no evidence of their meaning."""
-    texts, separator = spellings.texts, spellings.grid.separator
-    found = readings([text if "," in text else "0" for text in texts], DECIMALS)
-    if separator is None and len(found) == 2:  # a sheet's stored numbers have no mark
-        raise two_readings(spellings, found)
-    stored = separator is None and any("." in t and notation.PLAIN.fullmatch(t) for t in texts)
-    if "." not in found and (stored or separator == ","):  # "1,2" may well be a list
-        i = next(i for i, text in enumerate(texts) if "," in text)
-        remedies = option("decimal", ","), option("categorical", spellings.name)
-        raise spellings.error(i, "is a number only with a decimal comma", *remedies)

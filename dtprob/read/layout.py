@@ -93,8 +93,8 @@ def _find_header(head: Sequence[Record]) -> Record:
     evidence = _standing_out([cells for _, cells in below])
     if (evidence and set_off) or (evidence > 1 and len(below) > _DETAIL_ROWS):
         raise DataError(
-            f"the column names could be in row {row} or row {below[0][0]}; say which, "
-            f"as in {option('header_row', below[0][0])}"
+            f"the column names could be in row {row} or row {below[0][0]}; pass "
+            f"{option('header_row', row)} or {option('header_row', below[0][0])}"
         )
     return head[i]
 
@@ -105,6 +105,12 @@ def _standing_out(rows: Sequence[Sequence[str]]) -> int:
     if any(name in MISSING or name in values or is_number(name) for name, *values in columns):
         return 0
     return sum(0 < 2 * len(set(values)) <= len(values) for _, *values in columns)
+
+
+def could_be_names(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the first row is words that stand out from the rows below."""
+    numbers = [any(is_number(tidy(cell)) for cell in cells) for cells in rows[:2]]
+    return numbers == [False, True] or _standing_out(rows) > 1
 
 
 def _lacks_only_index(cells: Sequence[str], width: int) -> bool:
@@ -141,10 +147,9 @@ def _check_width(row: int, names: Sequence[str], below: Sequence[Sequence[str]])
     """Refuse a header that is too short for every row: then no one row is to blame."""
     if below and all(_filled(cells[len(names) :]) for cells in below):
         title = f", or pass {option('skip_rows', row)} if it is a title"
-        is_data = len(below) < 2 or _is_data(list(map(tidy, below[0])), below[1:])
         raise DataError(
-            f"row {row} has {len(names)} names, but the rows below have {len(below[0])} cells; "
-            f"add the names that it lacks{title * (not is_data)}"
+            f"row {row} has fewer names than the rows below have cells; "
+            f"add the names that it lacks{title * could_be_names(below)}"
         )
 
 

@@ -1,14 +1,17 @@
 """How people write numbers and missing values."""
 
+import math
 import re
 from collections.abc import Sequence
+
+from dtprob.data.reading import Reading
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
 """The texts that mean no value. None and none are not among them: they are common categories."""
 
 UNSAVED = "#FORMULA-WITH-NO-SAVED-VALUE"
 SHEET_ERROR = re.compile(rf"#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|##+)|{UNSAVED}")
-OPEN_ENDED = re.compile(r"[0-9]+ ?(\+|plus|(or )?more)")
+COUNT = re.compile(r"[0-9]+ ?(\+|plus|(or )?more)?")
 CODE = re.compile(r"(?!TRUE|FALSE|YES$|NO$)[A-Z]{2,5}")
 SIGNS = "%$€£¥￥₹₩₽"
 """The units that can only mean an amount."""
@@ -17,7 +20,7 @@ LEADING_ZERO = re.compile(r"[+-]?0[0-9]")
 PLAIN = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 FRACTION = re.compile(r"[+-]?[0-9]{1,2000}/[1-9][0-9]{0,1999}")
 
-_PADDABLE = re.compile(r"(-?[0-9]+)(?:[.,]([0-9]+))?")
+_PADDABLE = re.compile(r"(-?[0-9]+)(?:[.,](?![0-9]{3}$)([0-9]+))?")  # 1,000 may not be 1
 _TYPOGRAPHIC = str.maketrans("０１２３４５６７８９．＋－−–\xa0\u202f\u2009’", "0123456789.+---   '")
 _DECORATED = re.compile(
     rf"(?P<sign>[+\-−]?)(?P<before>[{SIGNS[1:]}]?)\s?(?P<number>[+\-−]?[.,]?\d(?:[\d.,' \xa0]*\d)?)"
@@ -71,6 +74,13 @@ def with_padded_zeros(texts: Sequence[str]) -> set[str]:
         tails = (part + "0" * n for n in range(16))
         found |= {f"{whole}{mark}{tail}".rstrip(mark) for tail in tails for mark in ".,"}
     return found
+
+
+def missing_numbers(reading: Reading) -> list[float]:
+    """The stored numbers that stand for no value."""
+    marks = (",", ".") if reading.decimal == "," else (".", ",")
+    numbers = (plain(text, marks[0]) or plain(text, marks[1]) for text in reading.missing)
+    return [float(x) for x in numbers if x and math.isfinite(float(x))]
 
 
 def is_number(text: str) -> bool:

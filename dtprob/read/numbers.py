@@ -8,8 +8,8 @@ from dtprob.data.column import Column, Kind
 from dtprob.errors import DataError
 from dtprob.exact import Rational, from_float, parse_decimal, rational
 from dtprob.read.grid import Spellings
-from dtprob.read.notation import FRACTION, PLAIN, all_plain
-from dtprob.read.options import option
+from dtprob.read.notation import FRACTION, INFINITY, PLAIN, all_plain, is_number, plain, split_unit
+from dtprob.read.options import DECIMALS, option
 
 SAFE_LENGTH = 15  # a normal double tells apart all decimals of up to this many digits
 
@@ -69,3 +69,34 @@ def number_column(spellings: Spellings, numbers: Sequence[str], kind: Kind) -> C
     values = list(map(exact, range(len(numbers))))
     # Rounding never reverses an order, so exact values need comparing only where doubles tie.
     return spellings.ranked(kind, values, list(zip(doubles, values, strict=True)))
+
+
+def not_a_number(spellings: Spellings, decimals: Sequence[str]) -> DataError:
+    """The error for the first text that is no number under the mark that most of them use."""
+    texts = spellings.texts
+    strays = {d: [i for i, x in enumerate(texts) if not plain(x, d)] for d in decimals}
+    decimal = min(strays, key=lambda mark: len(strays[mark]))
+    i, other = strays[decimal][0], "," if decimal == "." else "."
+    if is_number(texts[i]):
+        remedy = option("decimal", other) * bool(all_plain(texts, other))
+        problem = f"is not a number where the decimal mark is {decimal!r}"
+        return spellings.error(i, problem, remedy, option("categorical", spellings.name))
+    if (number := split_unit(texts[i])[0]) != texts[i]:
+        amount = "a percentage" if "%" in texts[i] else f"the plain amount {number}"
+        remedy = f"{option('numeric', spellings.name)} if it is {amount}"
+        return spellings.stray(i, "is not a plain number", remedy)
+    finite = " finite" * bool(INFINITY.fullmatch(texts[i]))
+    return spellings.stray(i, f"is not a{finite} number")
+
+
+def check_commas(spellings: Spellings) -> None:
+    """Refuse commas in numbers where the rest of the column is no evidence of their meaning."""
+    texts, separator = spellings.texts, spellings.grid.separator
+    found = readings([text if "," in text else "0" for text in texts], DECIMALS)
+    if separator is None and len(found) == 2:  # a sheet's stored numbers have no mark
+        raise two_readings(spellings, found)
+    stored = separator is None and any("." in t and PLAIN.fullmatch(t) for t in texts)
+    if "." not in found and (stored or separator == ","):  # "1,2" may well be a list
+        i = next(i for i, text in enumerate(texts) if "," in text)
+        remedies = option("decimal", ","), option("categorical", spellings.name)
+        raise spellings.error(i, "is a number only with a decimal comma", *remedies)

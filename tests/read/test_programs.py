@@ -131,3 +131,13 @@ def test_gzip(monkeypatch):
     assert refusal(packed[:-9]).startswith("not a readable gzip file")
     monkeypatch.setattr("dtprob.read.MAX_UNPACKED_BYTES", 7)
     assert "limit" in refusal(packed)
+
+
+def test_a_title_is_not_the_short_header_of_r():
+    text = "Bells\t2024\nx\tz\ty\n1\t2\ta\n3\t4\tb\n"
+    assert "(--skip-rows 1) if it is a title" in refusal(text)
+    assert read(text, skip_rows=1).X == [[1, 2], [3, 4]]
+
+
+def test_bars_between_cells_are_no_comments():
+    assert read("x|y\nAl, Inc.|u\nBo, Ltd.|v\n").y == ["u", "v"]

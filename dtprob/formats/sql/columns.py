@@ -19,10 +19,10 @@ from dtprob.data.reading import Reading
 from dtprob.exact import Rational, from_float
 from dtprob.formats.sql.literals import EXACT_INTEGERS, INFINITY, comparand, is_double, refuse, text
 from dtprob.model import Tree
-from dtprob.model.inputs import meaning, missing_numbers
+from dtprob.model.inputs import meaning
 from dtprob.probability import Value, sort_key
 from dtprob.read.grid import PADDING
-from dtprob.read.notation import MISSING
+from dtprob.read.notation import MISSING, missing_numbers
 from dtprob.tree import Among, Condition, Feature
 from dtprob.tree.features import quoted
 
@@ -185,7 +185,7 @@ class _Numbers(SqlColumn):
         """
         name = self.stored
         for number in missing_numbers(self.reading):
-            name = f"NULLIF({name}, {comparand(number)})"
+            name = f"NULLIF({name}, {comparand(from_float(number))})"
         return f"+{name}" if self.reading.from_file and name == self.stored else name
 
     def unfit(self) -> list[str]:
