@@ -5,23 +5,16 @@ from fractions import Fraction as F
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import dtprob
 from dtprob import DataError
-from dtprob.cli import main
+from tests.cli.helpers import run
 from tests.read.helpers import read, workbook
 
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def run(line, text=None, status=0):
-    result = CliRunner().invoke(main, line.split(), input=text, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def fit(text, options=""):
@@ -54,6 +47,7 @@ FILES = {
     "NA kept": ("x,y\nNA,a\nEU,b\nEU,b\n?,b\n", "--keep NA"),
     "letter case": ("x,y\nRed,a\nRED,a\nblue,b\nBlue,b\nblue,b\n", "--case lower"),
     "case and accents": ("x,y\nÉté,a\nÉTÉ,a\nда,b\nДа,b\nда,b\n", "--case lower"),
+    "a label like a gap": ("x,y\nNull,a\nnull,b\nu,b\n", "--case lower"),
     "case in the target": ("x,y\n1,a\n2,A\n3,b\n", "--case lower"),
     "padding": ("x,y\n red ,a\nred\xa0,a\nblue,b\n\tblue,b\nblue,b\n", ""),
     "separate accents": ("x,y\ne\u0301,a\nu,b\nu,b\n", ""),

@@ -193,7 +193,8 @@ class Reader:
         texts = {value for value in known if isinstance(value, str)}
         # A format that declares categories has a missing value of its own, so its NA is a label.
         usual = notation.MISSING if source.declared is Kind.CATEGORICAL else ()
-        kept = [*usual, *self.options.keep, *map(tidy, texts)]
+        lowered = self.trained and self.trained.case == "lower"  # then null may have been Null
+        kept = [*usual, *self.options.keep, *map(tidy, () if lowered else texts)]
         spellings = self._spellings(source, kept) if labels is None or kept else labels
         if notation.UNSAVED in spellings.texts:
             raise spellings.stray(spellings.texts.index(notation.UNSAVED), "")

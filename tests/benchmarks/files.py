@@ -84,15 +84,15 @@ SIZES = {
 
 
 def cost(make, times):
-    """The time, and the peak memory of the whole process, which must be a fresh one."""
+    """The CPU time, and the peak memory of the whole process, which must be a fresh one."""
     job, note = make(times), ""
-    start = time.perf_counter()
+    start = time.process_time()
     try:
         job()
     except dtprob.LimitError:
         note = "refused, "
-    taken, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return taken, f"{note}{taken:.2f} s, {peak / 1e3:.0f} MB"
+    taken, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return 0 if note else taken, f"{note}{taken:.2f} s, {peak / 1e3:.0f} MB"
 
 
 def sizes():
@@ -100,7 +100,8 @@ def sizes():
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for name, make in SIZES.items():
             (small, one), (large, ten) = pool.map(cost, [make, make], [1, 10])
-            print(f"| {name} | {one} | {ten} | {large / small:.0f} |", flush=True)
+            ratio = f"{large / small:.0f}" if small else "-"
+            print(f"| {name} | {one} | {ten} | {ratio} |", flush=True)
 
 
 def speed():

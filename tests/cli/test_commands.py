@@ -7,22 +7,16 @@ from fractions import Fraction as F
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import dtprob
 from dtprob.cli import main
+from tests.cli.helpers import run
 from tests.support import shared, table
 
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def run(line, text=None, status=0):
-    result = CliRunner().invoke(main, line.split(), input=text, catch_exceptions=False)
-    assert result.exit_code == status, result.output
-    return result
 
 
 def test_fit_prints_quinlans_tree_and_says_what_it_took():

@@ -60,10 +60,15 @@ class SqlColumn(ABC):
         cell = f"CAST({self.stored} AS TEXT)"
         return f"trim({cell}, '{_SPACES}')" if self.reading.from_file else cell
 
+    @property
+    def _lowers(self) -> bool:
+        return self.reading.case == "lower"
+
     @cached_property
     def is_gap(self) -> str:
         """True of a text that meant no value in the tree's file."""
-        usual = MISSING.difference(self.reading.keep, self.categories)
+        labels = () if self._lowers else self.categories
+        usual = MISSING.difference(self.reading.keep, labels)
         gaps = [*usual, *self.reading.missing]
         gaps += [f"{x}.0" for x in self.reading.missing if re.fullmatch(r"-?\d+", x)]
         return _texts(f'{self.cell} COLLATE "binary"', gaps)
@@ -133,22 +138,18 @@ class _Labels(SqlColumn):
         forms = {str(value)}
         if value in self._numbers and str(value).isdigit() and f"{value}.0" not in self.categories:
             forms.add(f"{value}.0")
-        if self.reading.case == "lower":  # SQLite lowers only ASCII letters
+        if self._lowers:  # SQLite lowers only ASCII letters
             forms |= {case(x) for x in forms for case in (str.upper, str.title, str.capitalize)}
             forms = {x.encode().lower().decode() for x in forms if x.lower() in forms}
         return forms | {normalize("NFD", x) for x in forms if self.reading.from_file}
 
     def _among_texts(self, values: Iterable[Value]) -> str:
-        cell = (
-            f"lower({self.cell})" if self._are_truths or self.reading.case == "lower" else self.cell
-        )
+        cell = f"lower({self.cell})" if self._are_truths or self._lowers else self.cell
         return _texts(f'{cell} COLLATE "binary"', (x for v in values for x in self._spellings(v)))
 
     def among(self, values: Sequence[Value]) -> str:
         test = self._among_texts(values)
-        if self.reading.case == "lower" and {*values} & {
-            x.lower() for x in (*MISSING, *self.reading.missing)
-        }:
+        if self._lowers and {*values} & {x.lower() for x in (*MISSING, *self.reading.missing)}:
             test += f" AND {self.present()}"
         if not self._numbers:
             return test
@@ -168,7 +169,7 @@ class _Labels(SqlColumn):
             lower = (str(x).encode().lower().decode() for x in self.categories)
             tests.append(f"{_texts(f'lower({cell})', lower)} AND {other} AND {self.present()}")
         capitals = {x.upper() for value in self.categories for x in str(value) if not x.isascii()}
-        if self.reading.case == "lower" and (odd := sorted(filter(str.isupper, capitals))):
+        if self._lowers and (odd := sorted(filter(str.isupper, capitals))):
             found = f"{cell} GLOB '*[{''.join(odd)}]*'"
             tests.append(f"typeof({self.stored}) = 'text' AND {found} AND {other}")
         return tests
