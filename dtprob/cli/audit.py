@@ -7,11 +7,11 @@ from typing import Any
 import click
 
 from dtprob.cli.output import emit, note, progress_bar, refuse_overwrite
-from dtprob.cli.tables import load_table, table_options
-from dtprob.data import Kind
+from dtprob.cli.tables import load_table, load_training, table_options
 from dtprob.engine.choice import ENGINES
 from dtprob.errors import DataError
 from dtprob.model import Tree
+from dtprob.model.inputs import are_default
 from dtprob.oracle import PROFILES, Report, audit
 from dtprob.oracle.adapters import load
 from dtprob.oracle.reports.report import MAX_SHOWN
@@ -76,11 +76,12 @@ def command(
         except DataError as error:
             raise DataError(f"{model}: {error}") from None
     settings = {key: options.pop(key) for key in ("profile", "strict", "engine")}
-    if isinstance(tree, Tree):  # it says how its table was read
-        kinds = [f.name for f in tree.features if f.kind is Kind.CATEGORICAL]
-        options["target"] = options["target"] or tree.target
-        options["categorical"] = (*options["categorical"], *kinds)
-    data = load_table(table, **options)
+    # A tree from unnamed arrays is the only one of ours that does not know its file's columns.
+    if isinstance(tree, Tree) and (tree.reading.from_file or not are_default(tree.features)):
+        del options["categorical"], options["ignore"]
+        data = load_training(table, tree, **options)
+    else:
+        data = load_table(table, **options)
     with progress_bar("Auditing") as progress:
         report = audit(tree, data, progress=progress, **settings)
     emit(_render(report, name, show), output)

@@ -67,6 +67,6 @@ def prune_reduced_error(tree: Tree, held_out: Dataset) -> Tree:
             return Leaf(node.distribution), as_leaf
         return Branch(node.split, tuple(children)), as_branch
 
-    root, _ = unwind(prune(tree.root, examples(tree, training_rows(held_out))))
+    root, _ = unwind(prune(tree.root, examples(tree, tree.as_trained(training_rows(held_out)))))
     record = Pruned(method="reduced_error", loss="error")
     return evolve(tree, root=root, pruning=(*tree.pruning, record))

@@ -12,11 +12,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from attrs import field, frozen
 
 from dtprob.data import Column, Dataset
-from dtprob.data.dataset import Reading, training_rows
+from dtprob.data.dataset import training_rows
+from dtprob.data.reading import Reading
 from dtprob.engine.choice import suits_prediction
 from dtprob.errors import DataError
 from dtprob.exact import Bits, log2
-from dtprob.model.inputs import aligned, respelled
+from dtprob.model.inputs import aligned, as_trained, respelled, target_feature
 from dtprob.probability import Distribution, Value
 from dtprob.spec.criteria import as_criterion
 from dtprob.spec.learner import Approximation
@@ -137,11 +138,18 @@ class Tree:
 
     def columns(self, X: Any) -> tuple[dict[str, Column], int]:
         """The columns of `X` that the tree tests, in the tree's own terms, and the row count."""
-        columns, n_rows = aligned(X, self.features, self.tested)
+        columns, n_rows = aligned(X, self.features, self.tested, self.reading)
         return {
             name: respelled(column, self.tested[name]) if self.tested[name] else column
             for name, column in columns.items()
         }, n_rows
+
+    def as_trained(self, data: Dataset) -> Dataset:
+        """The table with each cell read as it would have been in the tree's own table."""
+        classes = self.root.distribution.outcomes if self.is_classifier else ()
+        target = target_feature(self.target, classes, self.reading)
+        known = {**self.tested, self.target: classes}
+        return as_trained(data, self.features, target, known, self.reading)
 
     def targets(self, data: Dataset) -> list[Value]:
         """The targets of `data` in the tree's own terms."""
@@ -180,7 +188,7 @@ class Tree:
 
     def log_likelihood(self, data: Dataset) -> Bits | float:
         """The sum of weight x log2 P(y | x) over the rows; `-math.inf` if one has no chance."""
-        data = training_rows(data)
+        data = self.as_trained(training_rows(data))
         chances = [d[y] for d, y in zip(self.predict_proba(data), self.targets(data), strict=True)]
         if not all(chances):
             return -math.inf

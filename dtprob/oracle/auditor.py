@@ -11,7 +11,7 @@ from dtprob.data import Dataset
 from dtprob.data.arrays import one_column
 from dtprob.engine.choice import check_engine, suits_audit
 from dtprob.errors import DataError
-from dtprob.oracle.adapters import adapt
+from dtprob.oracle.adapters import adapt, load
 from dtprob.oracle.check.binary import BinaryJudge
 from dtprob.oracle.check.growth import check_growth, judge_for
 from dtprob.oracle.check.judge import Judge
@@ -53,7 +53,9 @@ def audit(
     'x0 <= 0.5, with gain 0.5'
     """
     check_engine(engine)
-    data = _dataset(X, y, weights)
+    data, model = _dataset(X, y, weights), load(model)
+    if hasattr(model, "as_trained"):
+        data = model.as_trained(data)
     members = adapt(model, data)
     rules = as_profile(profile) if profile is not None else members[0].profile or CART
     notes: list[str] = []

@@ -3,40 +3,70 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from attrs import evolve
-
 from dtprob.errors import DataError
 from dtprob.read.decoding import lines
-from dtprob.read.grid import Grid, Record
-from dtprob.read.layout import SAMPLE_ROWS, arrange
+from dtprob.read.grid import Grid, Known, Record
+from dtprob.read.layout import SAMPLE_ROWS, arrange, could_be_names, names_row
 from dtprob.read.options import Options
 
 _SEPARATORS = "\t;,|"  # On a tie the first wins: commas also turn up in numbers and names.
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\n')
+_C45_ROW = re.compile(r"^([^|,\n]*+,[^|\n]*)\. *\|[^|\n]*$", re.M)  # ends in a comment
 
 
-def read_delimited(text: str, options: Options, features: Collection[str]) -> Grid:
+def read_delimited(text: str, options: Options, known: Known) -> Grid:
     """The table in delimited text."""
     if hint := _EXCEL_HINT.match(text):
         text = "\n" + text[hint.end() :]
     head = "".join(islice(lines(text), SAMPLE_ROWS + (options.header_row or 0)))
-    separator = options.separator or (
-        hint[1] if hint else max(_SEPARATORS, key=lambda mark: _regularity(head, mark))
-    )
-    return evolve(arrange(_records(text, separator), options, features), separator=separator)
+    bare, n_comments = _C45_ROW.subn(r"\1", head)
+    if "|" not in bare and n_comments >= max(1, len(re.findall(".+", head)) - 1):
+        text, head = _C45_ROW.sub(r"\1", text), bare
+    separator = options.separator or (hint[1] if hint else _separator(head, known))
+    by_r = options.header_row in (None, 1) and _has_row_names(head, separator)
+    if by_r or separator == " ":
+        text = text.replace('\\"', '""')  # how R writes a quote inside a cell
+    records = _records(text, separator)
+    if by_r:
+        records = ((row, cells[row > 1 :]) for row, cells in records)
+    return arrange(records, options, known, separator)
 
 
-def _regularity(head: str, separator: str) -> tuple[int, int]:
-    """How many rows this separator cuts into the same number of cells, and that number."""
-    widths: Counter[int] = Counter()
+def _sample(head: str, separator: str) -> list[Record]:
+    records: list[Record] = []
     with suppress(DataError):  # the head may end inside quotes, and a real fault is met again
-        for _, cells in _records(head, separator):
-            widths[len(cells)] += 1
-    return max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
+        records.extend(_records(head, separator))
+    return records
+
+
+def _separator(head: str, known: Known) -> str:
+    """The mark that cuts the most rows into the same number of cells."""
+
+    def regularity(mark: str) -> tuple[int, int]:
+        widths = Counter(len(cells) for _, cells in _sample(head, mark))
+        return max(((n, width) for width, n in widths.items() if width > 1), default=(0, 0))
+
+    best = max(_SEPARATORS, key=regularity)
+    if header := names_row(_sample(head, best), known):
+        return best if len(header[1]) > 1 else "\t"  # in a lone column, 2,5 is one cell
+    by_spaces = not regularity(best)[0] and (head[:1] == '"' or _has_row_names(head, " "))
+    return " " if by_spaces else best
+
+
+def _has_row_names(head: str, separator: str) -> bool:
+    """Whether each row starts with a name of its own that the header lacks, as R writes them."""
+    names, *rows = [cells for _, cells in _sample(head.replace('\\"', ""), separator)] or [[]]
+    rows = [cells for cells in rows if cells]
+    firsts = [cells[0] for cells in rows]
+    if len(names) < 2 or {*map(len, rows)} != {len(names) + 1} or len({*firsts}) < len(rows):
+        return False
+    # Elsewhere, one cell too many may be a decimal comma that lacks its quotes.
+    sure = separator in " \t" or head[0] == '"' or firsts == [str(i + 1) for i in range(len(rows))]
+    return sure and any(cells[-1] for cells in rows) and not could_be_names(rows)
 
 
 def _records(text: str, separator: str) -> Iterator[Record]:

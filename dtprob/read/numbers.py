@@ -1,6 +1,6 @@
 """Columns of numbers, with every digit kept."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,8 +8,8 @@ from dtprob.data.column import Column, Kind
 from dtprob.errors import DataError
 from dtprob.exact import Rational, from_float, parse_decimal, rational
 from dtprob.read.grid import Spellings
-from dtprob.read.notation import FRACTION, PLAIN, all_plain
-from dtprob.read.options import option
+from dtprob.read.notation import FRACTION, INFINITY, PLAIN, all_plain, is_number, plain, split_unit
+from dtprob.read.options import DECIMALS, option
 
 SAFE_LENGTH = 15  # a normal double tells apart all decimals of up to this many digits
 
@@ -24,30 +24,11 @@ def readings(texts: Sequence[str], decimals: Sequence[str]) -> dict[str, Sequenc
     return {decimal: numbers for decimal, numbers in found.items() if numbers is not None}
 
 
-def plain_numbers(
-    spellings: Spellings, decimals: Sequence[str], settle: Callable[[str], str | None]
-) -> Sequence[str] | None:
-    """The texts as plain numbers, or None if they are not all numbers.
-
-    Where 1.234 or 1,234 could be read two ways, `settle` gets the mark in doubt and gives the
-    file's decimal mark, if it can.
-    """
-    found = readings(spellings.texts, decimals)
-    if len(found) < 2 or found["."] == found[","]:
-        return next(iter(found.values()), None)
-    i = next(i for i, (a, b) in enumerate(zip(found["."], found[","], strict=True)) if a != b)
-    if decimal := settle("," if "," in spellings.texts[i] else "."):
-        return found[decimal]
-    raise two_readings(spellings, i, found["."][i], found[","][i])
-
-
-def two_readings(spellings: Spellings, i: int, by_point: str, by_comma: str) -> DataError:
-    """The error for a number whose value depends on the decimal mark."""
-    return spellings.error(
-        i,
-        f"is {by_point} with {option('decimal', '.')}, but {by_comma} with "
-        f"{option('decimal', ',')}; pass one of them",
-    )
+def two_readings(spellings: Spellings, found: dict[str, Sequence[str]]) -> DataError:
+    """The error for the first number whose value depends on the decimal mark."""
+    i = next(i for i, (a, b) in enumerate(zip(*found.values(), strict=True)) if a != b)
+    remedies = (f"{option('decimal', mark)} if it is {found[mark][i]}" for mark in found)
+    return spellings.error(i, "depends on the decimal mark", *remedies)
 
 
 def are_fractions(texts: Sequence[str]) -> bool:
@@ -88,3 +69,34 @@ def number_column(spellings: Spellings, numbers: Sequence[str], kind: Kind) -> C
     values = list(map(exact, range(len(numbers))))
     # Rounding never reverses an order, so exact values need comparing only where doubles tie.
     return spellings.ranked(kind, values, list(zip(doubles, values, strict=True)))
+
+
+def not_a_number(spellings: Spellings, decimals: Sequence[str]) -> DataError:
+    """The error for the first text that is no number under the mark that most of them use."""
+    texts = spellings.texts
+    strays = {d: [i for i, x in enumerate(texts) if not plain(x, d)] for d in decimals}
+    decimal = min(strays, key=lambda mark: len(strays[mark]))
+    i, other = strays[decimal][0], "," if decimal == "." else "."
+    if is_number(texts[i]):
+        remedy = option("decimal", other) * bool(all_plain(texts, other))
+        problem = f"is not a number where the decimal mark is {decimal!r}"
+        return spellings.error(i, problem, remedy, option("categorical", spellings.name))
+    if (number := split_unit(texts[i])[0]) != texts[i]:
+        amount = "a percentage" if "%" in texts[i] else f"the plain amount {number}"
+        remedy = f"{option('numeric', spellings.name)} if it is {amount}"
+        return spellings.stray(i, "is not a plain number", remedy)
+    finite = " finite" * bool(INFINITY.fullmatch(texts[i]))
+    return spellings.stray(i, f"is not a{finite} number")
+
+
+def check_commas(spellings: Spellings) -> None:
+    """Refuse commas in numbers where the rest of the column is no evidence of their meaning."""
+    texts, separator = spellings.texts, spellings.grid.separator
+    found = readings([text if "," in text else "0" for text in texts], DECIMALS)
+    if separator is None and len(found) == 2:  # a sheet's stored numbers have no mark
+        raise two_readings(spellings, found)
+    stored = separator is None and any("." in t and PLAIN.fullmatch(t) for t in texts)
+    if "." not in found and (stored or separator == ","):  # "1,2" may well be a list
+        i = next(i for i, text in enumerate(texts) if "," in text)
+        remedies = option("decimal", ","), option("categorical", spellings.name)
+        raise spellings.error(i, "is a number only with a decimal comma", *remedies)

@@ -153,7 +153,7 @@ def branch_text(table: LibraryTable, question: Question, branch: int = 0) -> str
     elif question.threshold is None:
         return f"{name} is {'missing' if branch else 'present'}"
     else:
-        kind = Kind.DATE if column.kind is Kind.DATE else Kind.NUMERIC
+        kind = Kind.NUMERIC if column.kind is Kind.CATEGORICAL else column.kind
         operator = _OPPOSITE[question.operator] if branch else question.operator
         text = f"{name} {operator} {Feature(name, kind).text(rational(question.threshold))}"
     takes_missing = question.missing == branch and column.has_missing and not question.surrogates
