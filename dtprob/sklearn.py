@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from dtprob.data import Dataset, Kind
 from dtprob.data.arrays import as_frame, split_table
 from dtprob.data.cells import place, to_column
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.exact import Number
 from dtprob.learn.learners import c45, cart, id3
 from dtprob.learn.pruning import impurity_for, prune
 from dtprob.model import Tree
 from dtprob.probability import Distribution
+from dtprob.spec.criteria import Criterion
 from dtprob.spec.pruning import split_gains
 from dtprob.tree import Branch
 
@@ -159,7 +160,7 @@ class ID3Classifier(_Classifier):
     def __init__(
         self,
         *,
-        criterion: str = "entropy",
+        criterion: str | Criterion = "entropy",
         min_gain: Number = 0,
         max_depth: int | None = None,
         categorical: Iterable[str | int] = (),
@@ -219,7 +220,7 @@ class _CART(_Estimator):
     def __init__(
         self,
         *,
-        criterion: str = "gini",
+        criterion: str | Criterion = "gini",
         max_depth: int | None = None,
         min_split: Number = 0,
         min_leaf: Number = 0,
@@ -238,8 +239,10 @@ class _CART(_Estimator):
         self.engine = engine
 
     def _grow(self, data: Dataset) -> Tree:
-        if self.criterion not in self._criteria:
-            raise unknown("criterion", self.criterion, self._criteria)
+        if not isinstance(self.criterion, Criterion):
+            checked_name("criterion", self.criterion, self._criteria)
+        elif self.criterion.is_numeric != isinstance(self, RegressorMixin):
+            raise DataError(f"{self.criterion!r} does not suit a {type(self).__name__}")
         limits = self.max_depth, self.min_split, self.min_leaf, self.min_gain
         tree = cart(data, self.criterion, *limits, engine=self.engine)
         # As in scikit-learn, 0 means no pruning, not even of splits that gain nothing.
@@ -269,7 +272,7 @@ class CARTRegressor(RegressorMixin, _CART):  # type: ignore[misc]
     def __init__(
         self,
         *,
-        criterion: str = "squared_error",
+        criterion: str | Criterion = "squared_error",
         max_depth: int | None = None,
         min_split: Number = 0,
         min_leaf: Number = 0,

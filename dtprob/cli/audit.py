@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from dtprob.cli.learner import criterion_named
 from dtprob.cli.output import emit, note, progress_bar, refuse_overwrite
 from dtprob.cli.tables import load_table, load_training, table_options
 from dtprob.engine.choice import ENGINES
@@ -32,6 +33,7 @@ def _render(report: Report, name: str, show: int) -> str | bytes:
 @click.argument("model", type=click.Path(path_type=Path, allow_dash=True))
 @click.argument("table")
 @click.option("--profile", type=click.Choice(list(PROFILES)), help="Default: the model's own.")
+@click.option("--criterion", type=criterion_named, metavar="NAME", help="Or MODULE:NAME.")
 @click.option("--strict", is_flag=True, help="Count a library's conventions as faults.")
 @click.option(
     "--format",
@@ -75,7 +77,7 @@ def command(
             tree = load(file.read())
         except DataError as error:
             raise DataError(f"{model}: {error}") from None
-    settings = {key: options.pop(key) for key in ("profile", "strict", "engine")}
+    settings = {key: options.pop(key) for key in ("profile", "criterion", "strict", "engine")}
     # A tree from unnamed arrays is the only one of ours that does not know its file's columns.
     if isinstance(tree, Tree) and (tree.reading.from_file or not are_default(tree.features)):
         del options["categorical"], options["ignore"]

@@ -1,7 +1,6 @@
 """Where a command's results, notes and progress go."""
 
 import os
-import re
 import secrets
 import shutil
 import sys
@@ -13,17 +12,10 @@ from pathlib import Path
 import click
 
 from dtprob.errors import DataError
-from dtprob.formats.text import padded
+from dtprob.formats.text import inert, padded
 
 QUIET_SECONDS = 1
 """A job shows no progress bar until it has taken this long."""
-
-_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def inert(text: str) -> str:
-    """The text with every character escaped that a terminal would obey."""
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def note(message: str) -> None:

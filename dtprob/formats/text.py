@@ -1,5 +1,6 @@
 """A tree as indented text, and as a list of rules. No test is ever rounded."""
 
+import re
 from collections.abc import Container, Iterator, Sequence
 
 from dtprob.formats.given import as_tree
@@ -13,6 +14,13 @@ MAX_INDENT = 40
 
 MAX_CLASSES_SHOWN = 6
 """A leaf with more classes shows only the weight of the one that it predicts."""
+
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def inert(text: str) -> str:
+    """The text with every character escaped that a terminal would obey."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def counted(n: int, one: str, many: str = "") -> str:

@@ -12,11 +12,13 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 
 import dtprob
 from dtprob import Criterion, DataError, LimitError
 from dtprob.cli import main
+from dtprob.sklearn import CARTClassifier, CARTRegressor
 from dtprob.testing import Counterexample, check_learner, strategies
 from tests import reference
 from tests.oracle.cases import column, kinds, neutral
@@ -227,6 +229,23 @@ def test_the_command_line_takes_it_by_name():
     for name, message in ("math:pi", "not a dtprob.Criterion"), ("nowhere:x", "cannot load"):
         done = CliRunner().invoke(main, [*given, name])
         assert done.exit_code == 2 and message in done.stderr
+
+
+def test_the_command_audits_a_saved_tree_once_it_is_given_the_criterion():
+    saved = dtprob.to_json(dtprob.cart(WEATHER, TWOING))
+    given = ["audit", "-", "weather"]
+    assert CliRunner().invoke(main, given, saved).exit_code == 2
+    given += ["--criterion", "tests.spec.test_criteria:TWOING"]
+    assert CliRunner().invoke(main, given, saved).exit_code == 0
+
+
+def test_an_estimator_takes_it():
+    X, y = [[0], [1], [2]], [0, 0, 1]
+    assert clone(CARTClassifier(criterion=CUBIC)).fit(X, y).tree_.root.split.threshold == 1.5
+    assert CARTRegressor(criterion=VARIANCE).fit(X, y).predict([[2]]).tolist() == [1]
+    assert CARTClassifier(criterion=TWOING).fit(X, y).feature_importances_.tolist() == [1]
+    with pytest.raises(DataError, match="does not suit"):
+        CARTClassifier(criterion=VARIANCE).fit(X, y)
 
 
 @pytest.mark.parametrize(

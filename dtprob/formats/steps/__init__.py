@@ -3,6 +3,7 @@
 from dtprob.data import Dataset
 from dtprob.data.dataset import training_rows
 from dtprob.errors import checked_name
+from dtprob.formats.given import as_tree
 from dtprob.formats.steps.solution import solution
 from dtprob.formats.steps.writers import WRITERS
 from dtprob.model import Tree
@@ -20,4 +21,4 @@ def to_steps(tree: Tree, data: Dataset, format: str = "text") -> str:
     True
     """
     checked_name("format", format, WRITERS)
-    return WRITERS[format](list(solution(tree, training_rows(data))))
+    return WRITERS[format](list(solution(as_tree(tree), training_rows(data))))

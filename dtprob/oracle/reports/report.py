@@ -7,6 +7,7 @@ from typing import Any
 from attrs import field, frozen
 
 from dtprob.formats.drawing import render_png, render_svg
+from dtprob.formats.text import inert
 from dtprob.oracle.check.replay import Replay
 from dtprob.oracle.check.rulings import Ruling
 from dtprob.oracle.profiles import Profile
@@ -77,7 +78,7 @@ class Report:
         lines += map(str, self.faults[:limit])
         if len(self.faults) > limit:
             lines.append(f"and {len(self.faults) - limit} more")
-        return "\n".join(lines)
+        return inert("\n".join(lines))
 
     __str__ = to_text
 
