@@ -71,5 +71,5 @@ def test_a_report_can_be_pickled():
 
 def test_a_models_words_reach_no_terminal_as_commands():
     tree = {"library": "x\x1b[2J", "unsupported": "y\x1b[2J", "nodes": [{"prediction": "a"}]}
-    text = audit(tree, [[0]], ["a"]).to_text()
+    text = audit(tree, [[0], [1]], ["a", "b"]).to_text()
     assert "y\\u001b[2J" in text and "\x1b" not in text
