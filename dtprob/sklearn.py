@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 import narwhals as nw
 import numpy as np
-from attrs import evolve
+from attrs import define, evolve
 from numpy.typing import NDArray
 
 from dtprob.data import Dataset, Kind
@@ -36,12 +36,16 @@ __all__ = ["C45Classifier", "CARTClassifier", "CARTRegressor", "ID3Classifier"]
 Floats = NDArray[np.float64]
 
 
+@define(kw_only=True, eq=False, repr=False, slots=False)
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """What the four share. A subclass says how to `_grow` a tree and to read its `_targets`."""
 
-    categorical: Iterable[str | int]
-    _grow: Callable[[Dataset], Tree]
-    _targets: Callable[[NDArray[Any]], NDArray[Any]]
+    max_depth: int | None = None
+    categorical: Iterable[str | int] = ()
+    engine: str = "auto"
+
+    _grow: ClassVar[Callable[..., Tree]]
+    _targets: ClassVar[Callable[..., NDArray[Any]]]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -150,6 +154,7 @@ class _Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
             return np.log(self.predict_proba(X))
 
 
+@define(kw_only=True, eq=False, repr=False, slots=False)
 class ID3Classifier(_Classifier):
     """`dtprob.id3` as an estimator. Every feature is taken as categories.
 
@@ -157,20 +162,8 @@ class ID3Classifier(_Classifier):
     array([1])
     """
 
-    def __init__(
-        self,
-        *,
-        criterion: str | Criterion = "entropy",
-        min_gain: Number = 0,
-        max_depth: int | None = None,
-        categorical: Iterable[str | int] = (),
-        engine: str = "auto",
-    ) -> None:
-        self.criterion = criterion
-        self.min_gain = min_gain
-        self.max_depth = max_depth
-        self.categorical = categorical
-        self.engine = engine
+    criterion: str | Criterion = "entropy"
+    min_gain: Number = 0
 
     def _grow(self, data: Dataset) -> Tree:
         return id3(
@@ -178,6 +171,7 @@ class ID3Classifier(_Classifier):
         )
 
 
+@define(kw_only=True, eq=False, repr=False, slots=False)
 class C45Classifier(_Classifier):
     """`dtprob.c45` as an estimator. `rules` may set any other field of `dtprob.C45Rules`.
 
@@ -185,24 +179,10 @@ class C45Classifier(_Classifier):
     Fraction(2, 1)
     """
 
-    def __init__(
-        self,
-        *,
-        confidence: Number = 0.25,
-        min_leaf: Number = 2,
-        prune: bool = True,
-        max_depth: int | None = None,
-        rules: Mapping[str, Any] | None = None,
-        categorical: Iterable[str | int] = (),
-        engine: str = "auto",
-    ) -> None:
-        self.confidence = confidence
-        self.min_leaf = min_leaf
-        self.prune = prune
-        self.max_depth = max_depth
-        self.rules = rules
-        self.categorical = categorical
-        self.engine = engine
+    confidence: Number = 0.25
+    min_leaf: Number = 2
+    prune: bool = True
+    rules: Mapping[str, Any] | None = None
 
     def as_trained(self, data: Dataset) -> Dataset:
         """The table as this estimator takes it. C4.5 counts rows, so shares of 1 become counts."""
@@ -214,29 +194,14 @@ class C45Classifier(_Classifier):
         return c45(self.as_trained(data), **rules)
 
 
+@define(kw_only=True, eq=False, repr=False, slots=False)
 class _CART(_Estimator):
     _criteria: ClassVar[tuple[str, ...]]
-
-    def __init__(
-        self,
-        *,
-        criterion: str | Criterion = "gini",
-        max_depth: int | None = None,
-        min_split: Number = 0,
-        min_leaf: Number = 0,
-        min_gain: Number = 0,
-        ccp_alpha: Number = 0,
-        categorical: Iterable[str | int] = (),
-        engine: str = "auto",
-    ) -> None:
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_split = min_split
-        self.min_leaf = min_leaf
-        self.min_gain = min_gain
-        self.ccp_alpha = ccp_alpha
-        self.categorical = categorical
-        self.engine = engine
+    criterion: str | Criterion = "gini"
+    min_split: Number = 0
+    min_leaf: Number = 0
+    min_gain: Number = 0
+    ccp_alpha: Number = 0
 
     def _grow(self, data: Dataset) -> Tree:
         if not isinstance(self.criterion, Criterion):
@@ -259,6 +224,7 @@ class CARTClassifier(_CART, _Classifier):
     _criteria = ("gini", "entropy")
 
 
+@define(kw_only=True, eq=False, repr=False, slots=False)
 class CARTRegressor(RegressorMixin, _CART):  # type: ignore[misc]
     """`dtprob.cart` by "squared_error" or "absolute_error", pruned if `ccp_alpha` is above 0.
 
@@ -267,30 +233,7 @@ class CARTRegressor(RegressorMixin, _CART):  # type: ignore[misc]
     """
 
     _criteria = ("squared_error", "absolute_error")
-
-    # scikit-learn reads the defaults from the signature, and `criterion` has another here.
-    def __init__(
-        self,
-        *,
-        criterion: str | Criterion = "squared_error",
-        max_depth: int | None = None,
-        min_split: Number = 0,
-        min_leaf: Number = 0,
-        min_gain: Number = 0,
-        ccp_alpha: Number = 0,
-        categorical: Iterable[str | int] = (),
-        engine: str = "auto",
-    ) -> None:
-        super().__init__(
-            criterion=criterion,
-            max_depth=max_depth,
-            min_split=min_split,
-            min_leaf=min_leaf,
-            min_gain=min_gain,
-            ccp_alpha=ccp_alpha,
-            categorical=categorical,
-            engine=engine,
-        )
+    criterion: str | Criterion = "squared_error"
 
     def _targets(self, y: NDArray[Any]) -> NDArray[Any]:
         numbers = y.astype(int) if y.dtype == bool else y

@@ -139,7 +139,7 @@ def meaning(value: Value) -> Value:
     """The number or boolean that a text spells, or else the value itself."""
     if not isinstance(value, str):
         return value
-    number = parse_decimal(value) if len(value) < 100 else None
+    number = parse_decimal(value) if len(value) <= 400 else None
     return {"true": True, "false": False}.get(value.lower(), value) if number is None else number
 
 

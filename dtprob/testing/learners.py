@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
-from typing import Any, Protocol
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -32,32 +32,6 @@ class Answer:
     """For each row, the probability of each class."""
 
 
-class Learner(Protocol):
-    """Anything that can be given a table."""
-
-    @property
-    def given(self) -> Any:
-        """The object that stands for the learner in a call of `check_learner`."""
-
-    @property
-    def timeout(self) -> float:
-        """The seconds that it has for one table."""
-
-    @property
-    def takes_weights(self) -> bool | None:
-        """Whether it has a place for weights, or None if only trying can tell."""
-
-    @property
-    def is_told_task(self) -> bool:
-        """Whether the table that it gets says if the target is classes or numbers."""
-
-    def fit(self, table: Table, task: str) -> Answer:
-        """Raises `Crash` if there is no answer."""
-
-    def script(self, program: Program, table: Table, task: str) -> list[str]:
-        """Lines that fit the table, which is in `X`, `y` and `weights`, and print the result."""
-
-
 def _matrix(table: Table) -> Any:
     return np.array(table.rows, object if any(table.categorical) else float)
 
@@ -67,6 +41,7 @@ class InProcess:
     """An estimator, or a function of a `Dataset` or of X and y."""
 
     given: Any
+    """The object that stands for the learner in a call of `check_learner`."""
     takes_dataset: bool
     weight_name: str | None
     timeout: float
@@ -140,8 +115,8 @@ class Subprocess:
     given: Command
     session: Session
     timeout: float
-    takes_weights = None
-    is_told_task = True
+    takes_weights = None  # only trying can tell
+    is_told_task = True  # its table says whether the target is classes or numbers
 
     def fit(self, table: Table, task: str) -> Answer:
         reply = self.session.ask(table, task)
@@ -158,6 +133,10 @@ class Subprocess:
             f"request = {request(table, task) + chr(10)!r}",
             f"{run}(learner, input=request, text=True, timeout={self.timeout:g}, check=True)",
         ]
+
+
+Learner: TypeAlias = InProcess | Subprocess
+"""Its `fit` raises `Crash` if there is no answer. Its `script` fits `X`, `y` and `weights`."""
 
 
 def _in_process(given: Any, timeout: float) -> InProcess:

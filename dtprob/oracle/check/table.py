@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from dtprob.data import Column, Dataset, Kind
 from dtprob.data.cells import to_column
 from dtprob.errors import DataError
-from dtprob.exact import parse_decimal, rational
-from dtprob.model.inputs import aligned
+from dtprob.exact import rational
+from dtprob.model.inputs import aligned, meaning
 from dtprob.oracle.fitted import Fitted, Label
 from dtprob.oracle.profiles import Profile
 from dtprob.oracle.verdicts import WrongDataError
@@ -220,13 +220,6 @@ def _cast(column: Column, precision: str) -> Column:
 
 def _finder(values: Sequence[Value]) -> Finder:
     """A file's "1" or "TRUE" is a model's 1 or True, unless the table has that very value too."""
-
-    def meaning(value: Value) -> Value:
-        if not isinstance(value, str) or len(value) > 400:
-            return value
-        number = parse_decimal(value)
-        truth = _TRUTHS.get(value.lower(), value)
-        return truth if number is None else number
 
     exact = {value: i for i, value in enumerate(values)}
 
