@@ -18,7 +18,7 @@ from dtprob.learn.learners import c45, cart, id3
 from dtprob.learn.pruning import impurity_for, prune
 from dtprob.model import Tree
 from dtprob.probability import Distribution
-from dtprob.spec.criteria import Criterion
+from dtprob.spec.criteria import CRITERIA, Criterion, names_for
 from dtprob.spec.pruning import split_gains
 from dtprob.tree import Branch
 
@@ -196,7 +196,6 @@ class C45Classifier(_Classifier):
 
 @define(kw_only=True, eq=False, repr=False, slots=False)
 class _CART(_Estimator):
-    _criteria: ClassVar[tuple[str, ...]]
     criterion: str | Criterion = "gini"
     min_split: Number = 0
     min_leaf: Number = 0
@@ -204,9 +203,11 @@ class _CART(_Estimator):
     ccp_alpha: Number = 0
 
     def _grow(self, data: Dataset) -> Tree:
+        numeric = isinstance(self, RegressorMixin)
         if not isinstance(self.criterion, Criterion):
-            checked_name("criterion", self.criterion, self._criteria)
-        elif self.criterion.is_numeric != isinstance(self, RegressorMixin):
+            suited = [n for n in names_for("cart") if CRITERIA[n].is_numeric == numeric]
+            checked_name("criterion", self.criterion, suited)
+        elif self.criterion.is_numeric != numeric:
             raise DataError(f"{self.criterion!r} does not suit a {type(self).__name__}")
         limits = self.max_depth, self.min_split, self.min_leaf, self.min_gain
         tree = cart(data, self.criterion, *limits, engine=self.engine)
@@ -221,8 +222,6 @@ class CARTClassifier(_CART, _Classifier):
     Fraction(3, 20)
     """
 
-    _criteria = ("gini", "entropy")
-
 
 @define(kw_only=True, eq=False, repr=False, slots=False)
 class CARTRegressor(RegressorMixin, _CART):  # type: ignore[misc]
@@ -232,7 +231,6 @@ class CARTRegressor(RegressorMixin, _CART):  # type: ignore[misc]
     [0.15]
     """
 
-    _criteria = ("squared_error", "absolute_error")
     criterion: str | Criterion = "squared_error"
 
     def _targets(self, y: NDArray[Any]) -> NDArray[Any]:

@@ -97,7 +97,7 @@ def _first_step_to_cut(alpha: Loss, path: Sequence[Step]) -> int:
 
     def cuts(i: int) -> bool:
         low: Loss = path[i].alpha
-        return not alpha or (bool(low) and alpha / low <= path[i + 1].alpha / alpha)
+        return alpha <= 0 or (bool(low) and alpha / low <= path[i + 1].alpha / alpha)
 
     return bisect_left(range(len(path) - 1), True, key=cuts)
 

@@ -15,7 +15,7 @@ from dtprob.exact import Exact, Loss, Rational, add_up, log2
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.conventions import heaviest, midpoint, observed
 from dtprob.spec.criteria import Criterion, as_criterion
-from dtprob.spec.cuts import Cut, leaf_loss, loss_unit
+from dtprob.spec.cuts import Cut, loss_unit
 from dtprob.spec.id3 import multiway
 from dtprob.spec.rows import Rows
 from dtprob.spec.rules import C45Rules
@@ -121,7 +121,7 @@ class C45:
 
     def _blur(self, rows: Rows, view: View) -> Loss:
         """How far apart two gains may be, and yet be taken for equal."""
-        blur = view.tolerance and leaf_loss(rows, self.criterion, rows.counts) * view.tolerance
+        blur = view.margin(rows, self.criterion)
         return (blur and blur * loss_unit(rows, self.criterion)) + view.slack
 
     def is_averaged(self, feature: str) -> bool:

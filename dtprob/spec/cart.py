@@ -12,7 +12,7 @@ from dtprob.spec import subsets
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.conventions import heaviest, midpoint
 from dtprob.spec.criteria import Criterion, as_criterion
-from dtprob.spec.cuts import Cut, cuts, leaf_loss, loss_unit, unsplit_loss
+from dtprob.spec.cuts import Cut, cuts, loss_unit, unsplit_loss
 from dtprob.spec.rows import Rows
 from dtprob.spec.rules import CARTRules
 from dtprob.spec.tabulation import Tabulation
@@ -93,8 +93,7 @@ def greatest_gains(
     A blurred view adds those that come close, and any better ones that it bars.
     """
     whole = unsplit_loss(rows, criterion, rows.counts)
-    margin = view.tolerance and leaf_loss(rows, criterion, rows.counts) * view.tolerance
-    exhaustive, total = True, rows.total
+    margin, exhaustive, total = view.margin(rows, criterion), True, rows.total
 
     def leading(seen: Tabulation) -> list[tuple[Exact, Tabulation, Cut]]:
         nonlocal exhaustive

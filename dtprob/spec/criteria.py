@@ -72,7 +72,7 @@ class Criterion:
         It may return a number or `Bits`. A float means its shortest decimal, and the tree then has
         "inexact_criterion" in its `approximations`.
         """
-        return _users(name, UserFunction(name, impurity), statistic)
+        return _user_criterion(name, UserFunction(name, impurity), statistic)
 
     @staticmethod
     def from_score(
@@ -84,7 +84,7 @@ class Criterion:
         the error of a node's prediction for its impurity.
         """
         scorer = UserFunction(name, score, is_impurity=False)
-        return _users(name, _ERRORS.get(statistic, error), statistic, scorer)
+        return _user_criterion(name, _ERRORS.get(statistic, error), statistic, scorer)
 
     def reporting_floats(self, on_float: Callable[[], object]) -> Criterion:
         """The same criterion, which calls `on_float` whenever a user's function gives a float."""
@@ -101,7 +101,7 @@ class Criterion:
         return f"<Criterion {self.name!r}>"
 
 
-def _users(name: str, impurity: Impurity, statistic: str, score: Any = None) -> Criterion:
+def _user_criterion(name: str, impurity: Impurity, statistic: str, score: Any = None) -> Criterion:
     numeric = checked_name("statistic", statistic, _ERRORS) != "mode"
     learners = ("cart",) if numeric else ("cart", "id3")
     return Criterion(name, impurity, statistic, learners, score=score)
@@ -134,6 +134,8 @@ def names_for(*learners: str) -> list[str]:
 def checked_for(learner: str, given: str | Criterion) -> str | Criterion:
     """`given`, if the learner takes it. A built-in criterion goes by its name."""
     if not isinstance(given, Criterion):
+        if callable(given):
+            raise DataError("make the function a criterion, as in Criterion.from_impurity(name, f)")
         return checked_name("criterion", given, names_for(learner))
     if learner not in given.learners:
         raise DataError(f"{learner} cannot grow a tree by the criterion {given.name!r}")

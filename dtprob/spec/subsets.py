@@ -62,9 +62,8 @@ def ranked_cuts(seen: Tabulation) -> tuple[list[Cut], bool]:
     found = (cuts(seen.rows, seen.criterion, [groups[i] for i in order]) for order in orders)
     suffice = bool(shortcut and shortcut.one_ranking_suffices and len(rankings) == 1)
     # Where they prove nothing, they are only for categories too many to partition in every way.
-    return list(concat(found)) if suffice or len(
-        seen.groups
-    ) > MAX_EXHAUSTIVE_CATEGORIES else [], suffice
+    needed = suffice or len(seen.groups) > MAX_EXHAUSTIVE_CATEGORIES
+    return list(concat(found)) if needed else [], suffice
 
 
 def best_partitions(

@@ -29,9 +29,11 @@ class UserFunction:
     def __call__(self, counts: Any) -> Any:
         if self.function is None:
             raise DataError(
-                f"a saved model does not hold the function of its criterion {self.name!r}; "
+                f"the criterion {self.name!r} has no function. A saved model holds none, so "
                 "give it again, as in from_json(text, criterion)"
             )
+        if not self.is_impurity and len({y for branch in counts for y in branch}) == 1:
+            return 0  # the rows that have a value may all have one target
         result = self.function(counts)
         if self.on_float and isinstance(result, Real) and not isinstance(result, Rational):
             self.on_float()

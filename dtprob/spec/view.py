@@ -1,14 +1,17 @@
 """How sharply a learner sees a node. dtprob's own see exactly; an audit uses a library's view."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar, cast
+from fractions import Fraction
+from typing import Any, TypeVar, cast
 
 from attrs import frozen
 
 from dtprob.exact import Exact, Loss, Rational
 from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
-from dtprob.spec.cuts import Cut
-from dtprob.spec.tabulation import Tabulation
+from dtprob.spec.criteria import Criterion
+from dtprob.spec.cuts import Cut, leaf_loss
+from dtprob.spec.rows import Rows
+from dtprob.spec.tabulation import Tabulation, tabulate_all
 
 T = TypeVar("T")
 
@@ -21,7 +24,7 @@ class View:
     """The splits that a learner cannot make, and the scores that it cannot tell apart."""
 
     tolerance: Rational = 0
-    """Gains this close, as a part of the node's impurity, may be taken for equal."""
+    """Gains this close, as a part of the node's impurity or best score, may be taken for equal."""
     slack: Rational = 0
     """ID3 and C4.5: so may scores and weights this close."""
     bar: Callable[[Tabulation, Cut], str | None] = lambda seen, cut: None
@@ -33,6 +36,14 @@ class View:
     def is_blurred(self) -> bool:
         """Whether some scores that differ may be taken for equal."""
         return bool(self.tolerance or self.slack)
+
+    def margin(self, rows: Rows, criterion: Criterion) -> Loss:
+        """The `tolerance` at a node, as a loss."""
+        if not (self.tolerance and criterion.score):
+            return self.tolerance and leaf_loss(rows, criterion, rows.counts) * self.tolerance
+        losses = (cut.loss for seen in tabulate_all(rows, criterion) for cut in seen.cuts)
+        best: Any = min(losses, default=0)
+        return Fraction(max(-round(best, 60), 0)) * self.tolerance
 
 
 EXACT = View()

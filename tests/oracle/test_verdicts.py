@@ -265,3 +265,25 @@ def test_bad_arguments_get_one_clear_message():
             call()
     with pytest.raises(WrongDataError, match="'size'"):
         audit(neutral(("size", 1, "a", "b")), data)
+
+
+def test_a_stop_under_max_features_among_categories():
+    tree = {"options": {"max_features": 1}, "nodes": [{"prediction": "a"}]}
+    report = audit(tree, {"c": list("ppqq"), "x": [1, 2, 3, 4]}, list("aabb"))
+    assert kinds(report) == [(0, "early_stop")]  # either feature would have split it
+
+
+@pytest.mark.parametrize("options", [{}, {"confidence": 0.25}])
+def test_a_category_with_no_branch_is_a_fault(options):
+    split = {"feature": 0, "categories": [["zz"], ["q"], ["r"]], "children": [1, 2, 3]}
+    tree = {"options": options, "nodes": [split, *({"prediction": y} for y in "abc")]}
+    report = audit(
+        tree, {"c": list("ppqqrr")}, list("aabbcc"), profile="weka-j48", check_data=False
+    )
+    assert report.findings[0].verdict == "fault"
+
+
+def test_a_whole_tree_search_does_not_judge_shared_rows():
+    data = dtprob.Dataset.from_arrays({"u": ["p", "p", "q", None]}, list("aabb"))
+    report = audit(dtprob.id3(data), data, profile=attrs.evolve(dtprob.oracle.ID3, greedy=False))
+    assert not report.faults and report.findings[0].verdict == "unsupported"

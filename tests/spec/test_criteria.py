@@ -177,6 +177,39 @@ def test_scikit_learns_gini_is_twoing_for_two_classes():
     assert dtprob.audit(DecisionTreeClassifier().fit(X, y), X, y, criterion=TWOING).ok
 
 
+def test_no_partition_is_excused_for_an_order_that_the_criterion_lacks():
+    data = table("aaaabb", c=list("ppqqrr"))
+    stump = {"nodes": [{"prediction": "a"}]}
+    assert kinds(dtprob.audit(stump, data, profile="rpart", criterion=CUBIC)) == [(0, "early_stop")]
+
+
+def test_rounding_is_measured_against_a_score_and_not_the_targets():
+    def explained(branches):
+        return dtprob.probability.information.information_gain(branches, variance) / variance(
+            dtprob.Distribution.pooled(branches)
+        )
+
+    split = {"feature": "x", "threshold": 1.5, "children": [1, 2]}
+    tree = {"options": {"max_depth": 1}, "nodes": [split, {"prediction": 0}, {"prediction": 2e7}]}
+    data = table([0, 0, 3 * 10**7, 3 * 10**7], x=[1, 2, 3, 4])
+    report = dtprob.audit(tree, data, criterion=Criterion.from_score("r2", explained, "mean"))
+    assert [fault.shortfall for fault in report.faults] == [Fraction(2, 3)]  # 1 against 1/3
+
+
+def test_a_score_is_not_asked_about_rows_of_one_class():
+    share = Criterion.from_score("share", lambda b: 1 / (len(dtprob.Distribution.pooled(b)) - 1))
+    assert dtprob.id3(table("aab", x=["p", "q", None]), share).n_leaves == 2
+
+
+def test_cross_validation_cuts_a_split_that_does_harm():
+    laplace = Criterion.from_impurity("l", lambda p: 1 - Fraction(max(p.weights) + 1, p.total + 2))
+    columns = {"u": [None, "p", None, *"qqpqpqp"], "v": ["p", "p", None, *"pqqpqq", None]}
+    data = table("abbabaabab", **columns)
+    choice = dtprob.choose_alpha(data, lambda d: dtprob.id3(d, laplace), k=2)
+    pruned = dtprob.cross_validate(data, lambda d: dtprob.prune(dtprob.id3(d, laplace), 0), k=2)
+    assert choice.errors[0] == pruned.error
+
+
 def test_a_float_is_recorded():
     assert dtprob.cart(WEATHER, HELLINGER).approximations == {"inexact_criterion"}
     assert not dtprob.cart(WEATHER, CUBIC).approximations
@@ -193,7 +226,7 @@ def test_a_saved_model_holds_no_code_and_says_what_it_lacks():
     assert dtprob.audit(text, WEATHER, criterion=CUBIC).ok
     assert dtprob.prune(reopened, 1, "error").n_leaves == 1
     for needs_it in partial(dtprob.prune, alpha=1), partial(dtprob.to_steps, data=WEATHER):
-        with pytest.raises(DataError, match="does not hold the function"):
+        with pytest.raises(DataError, match="has no function"):
             needs_it(reopened)
         needs_it(dtprob.from_json(text, CUBIC))
     with pytest.raises(DataError, match="its criterion is 'cubic'"):
@@ -266,7 +299,7 @@ def test_an_estimator_takes_it():
         (lambda: dtprob.cart(WEATHER, VARIANCE), "numeric target"),
         (lambda: dtprob.id3(WEATHER, VARIANCE), "id3 cannot"),
         (lambda: dtprob.c45(WEATHER, criterion=CUBIC), "c45 cannot"),
-        (lambda: dtprob.cart(WEATHER, len), "unknown criterion"),
+        (lambda: dtprob.cart(WEATHER, len), "from_impurity"),
         (lambda: dtprob.cart(WEATHER.X, WEATHER.y), "Dataset.from_arrays"),
     ],
 )

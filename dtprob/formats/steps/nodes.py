@@ -19,14 +19,16 @@ from dtprob.tree import Branch, Categories, Condition, Node, Split
 from dtprob.tree.cells import branch_conditions, brief, conjunction, narrowed
 from dtprob.tree.features import quoted
 
-_SYMBOLS: dict[object, str] = {
-    "entropy": "H",
-    "gain_ratio": "H",
-    "gini": "Gini",
-    "error": "error",
-    "squared_error": "MSE",
-    "absolute_error": "MAE",
+_ERRORS = "{} is the mean, and {} the sum, of the {} errors about the {}."
+SYMBOLS: dict[object, tuple[str, str]] = {
+    "entropy": ("H", "H is entropy, in bits."),
+    "gain_ratio": ("H", "H is entropy, in bits, and IV is the split information."),
+    "gini": ("Gini", "Gini is the Gini impurity."),
+    "error": ("error", "A leaf's error is the share of its rows that are not of its class."),
+    "squared_error": ("MSE", _ERRORS.format("MSE", "SSE", "squared", "mean")),
+    "absolute_error": ("MAE", _ERRORS.format("MAE", "SAE", "absolute", "median")),
 }
+"""The usual letter of an impurity, and what it means. Any other is written I."""
 
 
 def criterion_of(tree: Tree) -> Criterion:
@@ -36,7 +38,7 @@ def criterion_of(tree: Tree) -> Criterion:
 
 def symbol_of(tree: Tree) -> str:
     """The letter of the tree's impurity in equations, which never hold a user's text."""
-    return _SYMBOLS.get(tree.algorithm.criterion, "I")
+    return SYMBOLS.get(tree.algorithm.criterion, "I")[0]
 
 
 @frozen

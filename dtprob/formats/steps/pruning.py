@@ -7,7 +7,7 @@ from attrs import evolve
 
 from dtprob.formats.steps.document import Block, Heading, Paragraph
 from dtprob.formats.steps.figures import amount, equation
-from dtprob.formats.steps.nodes import Place, prediction, split_name
+from dtprob.formats.steps.nodes import Place, criterion_of, prediction, split_name
 from dtprob.formats.text import counted
 from dtprob.learn.pruning import weakest_links
 from dtprob.model import Tree
@@ -95,11 +95,12 @@ def error_based(tree: Tree, rules: C45Rules, root: Node, rows: Rows) -> tuple[li
     return blocks, prune_by_error(root, rows, rules, tell)[0]
 
 
-def _method(record: Pruned) -> str:
+def _method(tree: Tree, record: Pruned) -> str:
     if record.method == "reduced_error":
         return "Reduced-error pruning keeps a subtree only if it does better on held-out rows."
+    loss = "error" if record.loss == "impurity" and criterion_of(tree).score else record.loss
     return (
-        f"Cost-complexity pruning keeps a subtree only if its {record.loss.replace('_', ' ')} "
+        f"Cost-complexity pruning keeps a subtree only if its {loss.replace('_', ' ')} "
         f"per row falls by more than alpha = {amount(record.alpha)} for each leaf that it adds."
     )
 
@@ -107,7 +108,7 @@ def _method(record: Pruned) -> str:
 def later_pruning(tree: Tree, before: Node, cuts: list[Cut]) -> Iterator[Block]:
     """The subtrees that were pruned after the learner had finished."""
     yield Heading("Pruning", 2)
-    methods = list(dict.fromkeys(map(_method, tree.pruning)))
+    methods = list(dict.fromkeys(_method(tree, record) for record in tree.pruning))
     yield Paragraph(" Then: ".join(methods) + " Nothing is removed." * (not cuts))
     kinds = {(record.method, record.loss) for record in tree.pruning}
     alphas = {}

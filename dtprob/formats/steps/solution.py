@@ -14,6 +14,7 @@ from dtprob.formats.steps.document import Block, Heading, Listing, Paragraph
 from dtprob.formats.steps.figures import amount
 from dtprob.formats.steps.id3 import explain_id3, score_name
 from dtprob.formats.steps.nodes import (
+    SYMBOLS,
     Division,
     criterion_of,
     opening,
@@ -39,14 +40,6 @@ from dtprob.tree.features import quoted
 _Explain: TypeAlias = Callable[[Node, Rows], Iterator[Block | str]]
 
 _NAMES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "optimal": "exhaustive search"}
-_SYMBOLS: dict[object, str] = {
-    "entropy": "H is entropy, in bits.",
-    "gain_ratio": "H is entropy, in bits, and IV is the split information.",
-    "gini": "Gini is the Gini impurity.",
-    "error": "A leaf's error is the share of its rows that are not of its class.",
-    "squared_error": "MSE is the mean, and SSE the sum, of the squared errors about the mean.",
-    "absolute_error": "MAE is the mean, and SAE the sum, of the absolute errors about the median.",
-}
 
 
 def _not_its_data(why: str) -> DataError:
@@ -102,7 +95,7 @@ def _notation(tree: Tree) -> Iterator[Paragraph]:
     name, criterion = quoted(tree.criterion), criterion_of(tree)
     own = f"The score is {name}." if criterion.score else f"I is the impurity {name}."
     notes = ["D is the rows at a node, n their weight, and A a split."]
-    notes.append(_SYMBOLS.get(rules.criterion, own))
+    notes.append(SYMBOLS[rules.criterion][1] if rules.criterion in SYMBOLS else own)
     if rules.name in ("id3", "c45") and any(feature.has_missing for feature in tree.features):
         on_those = f"; a table's {symbol_of(tree)}(D|A) is on those" * (not criterion.score)
         notes.append(f"K is the rows of D that have a value for A{on_those}.")

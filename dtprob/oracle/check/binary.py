@@ -7,7 +7,7 @@ from operator import attrgetter
 import numpy as np
 from toolz import concat
 
-from dtprob.data import Column
+from dtprob.data import Column, Kind
 from dtprob.exact import Exact, Loss
 from dtprob.oracle.check.binary_view import binary_view, takes_shortcuts, untried_gain
 from dtprob.oracle.check.judge import Judge
@@ -76,7 +76,7 @@ class BinaryJudge(Judge):
 
     def _margin(self, rows: Rows) -> Loss:
         """The most gain that rounding can explain."""
-        return self.profile.tolerance and self.impurity(rows) * self.profile.tolerance
+        return self.view.margin(rows, self.criterion) * loss_unit(rows, self.criterion)
 
     def gain(self, rows: Rows, parts: Sequence[Rows]) -> Exact:
         """The gain of dividing a node into `parts`. Rows that are in neither gain nothing."""
@@ -171,7 +171,8 @@ class BinaryJudge(Judge):
         if (missing := np.isnan(keys)).any():
             return not missing.all()
         low, high = float(keys.min()), float(keys.max())
-        return low < high and not self.table.hidden_by(column, low, high)
+        ordered = column.kind is not Kind.CATEGORICAL
+        return low < high and not (ordered and self.table.hidden_by(column, low, high))
 
     def _stop(self, rows: Rows, excuse: str | None) -> Ruling:
         def is_enough(gain: Exact) -> bool:

@@ -37,11 +37,11 @@ def binary_view(table: LibraryTable, minimum: Minimum) -> View:
         many = len(seen.groups) > MAX_EXHAUSTIVE_CATEGORIES
         if not (shortcuts and (profile.subsets == "ordered" or (many and not profile.first_ties))):
             return False
+        if not (ranked := rankings(seen)):  # a user's criterion, whose every partition is tried
+            return False
         if many:  # the cut is of a ranking
-            return not any(
-                r[cut.groups[cut.size - 1]] < r[cut.groups[cut.size]] for r in rankings(seen)
-            )
-        sides = (([r[g] for g in side] for side in cut.sides) for r in rankings(seen))
+            return not any(r[cut.groups[cut.size - 1]] < r[cut.groups[cut.size]] for r in ranked)
+        sides = (([r[g] for g in side] for side in cut.sides) for r in ranked)
         return not any(max(one) < min(other) or max(other) < min(one) for one, other in sides)
 
     def bar(seen: Tabulation, cut: Cut) -> str | None:

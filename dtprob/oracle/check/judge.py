@@ -129,7 +129,8 @@ def _unjudgeable(table: LibraryTable, options: Options, criterion: Criterion) ->
         return Fact("no_function", criterion.name)
     if criterion.score and options.max_leaves:
         return Fact("best_first_by_score")
-    if not accepts.missing and table.has_missing:
+    shares = not profile.greedy and profile.missing != "both_sides"
+    if (shares or not accepts.missing) and table.has_missing:
         return Fact("takes_no_missing", profile.name)
     if not accepts.weights and (table.weights != table.scale).any():
         return Fact("takes_no_weights", profile.name)

@@ -128,16 +128,15 @@ class MultiwayJudge(Judge):
 
     def _split(self, rows: Rows, question: Question, parts: Sequence[Rows]) -> Ruling:
         seen = self._features(rows)[self.table.column(question.feature).name]
-        sizes = [part.total for part in scored_parts(self.table, rows, question)]
+        scored = scored_parts(self.table, rows, question)
+        if lost := seen.without_missing().n_rows - sum(map(len, scored)):
+            facts = Fact("losing_rows", question, lost), Fact("branch_for_all")
+            return fault(FaultKind.WRONG_COUNT, *facts, lost)
+        sizes = [part.total for part in scored]
         known = list(filter(None, sizes[::-1] if is_flipped(question) else sizes))
         cut = None if seen.is_categorical else _cut_at(seen, known)
-        if (
-            not (
-                cut
-                or (seen.is_categorical and sorted(known) == sorted(g.weight for g in seen.groups))
-            )
-            or len(known) < 2
-        ):
+        by_value = seen.is_categorical and sorted(known) == sorted(g.weight for g in seen.groups)
+        if not (cut or by_value) or len(known) < 2:
             return unsupported(Fact("odd_split", self.profile.name))
         if seen.missing and (misrouted := self._missing_route(question, sizes)):
             return misrouted
