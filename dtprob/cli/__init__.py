@@ -1,6 +1,9 @@
 """The `dtprob` command. Each subcommand is a module with a `command`, imported only when used."""
 
+import atexit
+import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -11,6 +14,8 @@ from dtprob.errors import DtprobError
 
 COMMANDS = ("fit", "gain", "predict", "audit", "check", "vectors")
 
+INTERRUPTED = 130
+
 
 class BadInput(click.ClickException):
     """One line on standard error, and exit status 2."""
@@ -20,6 +25,19 @@ class BadInput(click.ClickException):
 
 class Commands(click.Group):
     """Finds subcommands by name, and turns their errors into one line."""
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        """Run as a program. After Ctrl-C, it waits neither for threads nor to free its memory."""
+        try:
+            return self.main(*args, **options)
+        except SystemExit as ending:
+            if ending.code != INTERRUPTED:
+                raise
+        atexit._run_exitfuncs()  # they remove temporary files
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with suppress(OSError):
+                stream.flush()
+        os._exit(INTERRUPTED)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -40,7 +58,7 @@ class Commands(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             raise BadInput(f"{place}{error.strerror or error}") from None
         except KeyboardInterrupt:
-            ctx.exit(130)
+            ctx.exit(INTERRUPTED)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception as error:

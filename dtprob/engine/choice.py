@@ -9,6 +9,7 @@ from functools import cache, partial
 
 from dtprob.data import Dataset, Kind
 from dtprob.engine import KERNEL_CRITERIA
+from dtprob.engine.fallback import Unavailable, can_import
 from dtprob.errors import unknown
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
@@ -36,12 +37,14 @@ def check_engine(engine: str) -> None:
 def suits_prediction(n_rows: int, n_columns: int, depth: Callable[[], int]) -> bool:
     """Whether reading the cells or passing the tests, one by one, is more work than loading."""
     most = STEPS_TO_LOAD // 2
-    return n_rows * n_columns > most or (n_rows >= 200 and n_rows * depth() > most)
+    is_long = n_rows * n_columns > most or (n_rows >= 200 and n_rows * depth() > most)
+    return is_long and can_import("predict")
 
 
 def suits_audit(engine: str, n_cells: int) -> bool:
     """Whether to screen thresholds in doubles, given the cells summed over a tree's nodes."""
-    return engine == "compiled" or (engine == "auto" and 10 * n_cells >= STEPS_TO_COMPILE)
+    is_wanted = engine == "compiled" or (engine == "auto" and 10 * n_cells >= STEPS_TO_COMPILE)
+    return is_wanted and can_import("audit.kernel")
 
 
 class _OverBudget(Exception):
@@ -51,16 +54,17 @@ class _OverBudget(Exception):
 def learn_by(engine: str, data: Dataset, rules: GreedyRules, progress: Progress | None) -> Learned:
     """What `spec.learner.learn` gives on a table with no row of weight 0."""
     check_engine(engine)
-    criterion = as_criterion(rules.criterion)
-    if engine == "plain" or rules.criterion not in (*KERNEL_CRITERIA, "gain_ratio"):
-        return learn(Rows.of(data, criterion.is_numeric), rules, progress)
-    if engine == "auto":
-        progress = progress and _never_back(progress)
-        with suppress(_OverBudget):
-            return _within_budget(data, rules, progress)
-    from dtprob.engine.growth.fit import learn_compiled
+    progress = progress and _never_back(progress)
+    if engine != "plain" and rules.criterion in (*KERNEL_CRITERIA, "gain_ratio"):
+        if engine == "auto":
+            with suppress(_OverBudget):
+                return _within_budget(data, rules, progress)
+        if can_import("growth.fit"):
+            from dtprob.engine.growth.fit import learn_compiled
 
-    return learn_compiled(data, rules, progress)
+            with suppress(Unavailable):
+                return learn_compiled(data, rules, progress)
+    return learn(Rows.of(data, as_criterion(rules.criterion).is_numeric), rules, progress)
 
 
 def _within_budget(data: Dataset, rules: GreedyRules, progress: Progress | None) -> Learned:
@@ -73,7 +77,8 @@ def _within_budget(data: Dataset, rules: GreedyRules, progress: Progress | None)
     def spend(steps: float) -> None:
         nonlocal spent
         spent += steps
-        if spent > STEPS_TO_COMPILE or (spent > STEPS_TO_LOAD and is_compiled()):
+        is_due = spent > STEPS_TO_LOAD and can_import("growth.fit")
+        if is_due and (spent > STEPS_TO_COMPILE or is_compiled()):
             raise _OverBudget
 
     levels = max(1, (len(data) // 16).bit_length())
@@ -120,7 +125,7 @@ def _is_compiled(algorithm: str) -> bool:
 
 
 def _never_back(progress: Progress) -> Progress:
-    """The compiled path starts afresh when it takes over, but a progress bar should not."""
+    """One path starts afresh when it takes over from the other, but a progress bar should not."""
     most = 0.0
 
     def report(done: float) -> None:

@@ -1,30 +1,31 @@
 """How a function becomes machine code. Importing this module imports Numba."""
 
+# Numba's cache has no types.
+# mypy: disable-error-code="no-untyped-call"
+
 import hashlib
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+import pickle
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import caching, serialize
 from numba.core.types import unliteral
+
+from dtprob.engine.fallback import Unavailable, prepared
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 MAX_THREADS = 8
 
-ENABLED = not vars(numba.config)["DISABLE_JIT"]
-"""Kernels rely on machine integers, so under NUMBA_DISABLE_JIT the plain path does their work."""
+if vars(numba.config)["DISABLE_JIT"]:  # kernels rely on machine integers
+    raise ImportError("NUMBA_DISABLE_JIT is set")
 
-_SOURCES = (
-    "jit.py",
-    "../spec/conventions.py",
-    "audit/job.py",
-    "search/*.py",
-    "growth/partition.py",
-)
+_SOURCES = "jit.py", "../spec/conventions.py", "audit/job.py", "search/*.py", "growth/partition.py"
 
 # Without Numba's runtime a kernel cannot allocate, and does not count references to its arrays,
 # which would cost more than the whole search of a small node. There is no fastmath: the error
@@ -36,9 +37,8 @@ _INNER: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
 def kernel(function: F) -> F:
     """A compiled function that only other compiled functions call."""
     compiled = numba.njit(**_INNER)(function)
-    if ENABLED:  # Numba would compile it again for each constant that a caller passes
-        typed = compiled.get_call_template
-        compiled.get_call_template = lambda args, kws: typed(tuple(map(unliteral, args)), kws)
+    typed = compiled.get_call_template  # it would compile again for each constant that is passed
+    compiled.get_call_template = lambda args, kws: typed(tuple(map(unliteral, args)), kws)
     return cast(F, compiled)
 
 
@@ -50,25 +50,63 @@ def inlined(function: F) -> F:
 def entry(function: F, variant: str = "") -> F:
     """A compiled function that Python calls. It frees the GIL, and is cached on disk.
 
-    Each `variant` has a cache of its own.
+    Each `variant` has a cache of its own. A call raises `Unavailable` if it does not compile.
     """
     copy = FunctionType(function.__code__, function.__globals__)
     copy.__doc__ = function.__doc__
     # Numba renews a cache only when the function's own file changes, but names it after this.
     copy.__qualname__ += f"_{variant}{_source_digest()}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(copy)
-    if ENABLED:
-        with suppress(RuntimeError):  # no folder is writable, so each process compiles afresh
-            compiled.enable_caching()
+    compiled: Any = numba.njit(nogil=True, **_OPTIONS)(copy)
+    with suppress(RuntimeError):  # no folder is writable, so each process compiles afresh
+        compiled._cache = _Cache(copy)
+    build, has_failed = compiled.compile, False
+
+    def compile_aside(signature: Any) -> Any:
+        nonlocal has_failed
+        if not has_failed:
+            with suppress(Unavailable):
+                return prepared(partial(build, signature))
+        has_failed = True  # to try again would cost each tree of a forest many seconds
+        raise Unavailable
+
+    compiled.compile = compile_aside
     return cast(F, compiled)
+
+
+class _Sealed(caching.CompileResultCacheImpl):
+    """Machine code with its checksum. Damaged code might load, and then do anything."""
+
+    def reduce(self, result: Any) -> tuple[bytes, bytes]:
+        code = serialize.dumps(super().reduce(result))
+        return code, hashlib.sha256(code).digest()
+
+    def rebuild(self, context: Any, sealed: tuple[bytes, bytes]) -> Any:
+        if hashlib.sha256(sealed[0]).digest() != sealed[1]:
+            raise ValueError("the checksum is wrong")
+        return super().rebuild(context, pickle.loads(sealed[0]))
+
+
+class _Cache(caching.FunctionCache):
+    """A function's files are removed if they fail to load or save, so that new ones are made."""
+
+    _impl_class = _Sealed
+
+    def files(self, suffix: str) -> list[Path]:
+        return list(Path(self.cache_path).glob(f"{self._impl.filename_base}.*{suffix}"))
+
+    @contextmanager
+    def _guard_against_spurious_io_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception:
+            with suppress(OSError):
+                for path in self.files("nb[ic]"):
+                    path.unlink()
 
 
 def is_cached(function: Any) -> bool:
     """Whether an `entry` has been compiled, in this process or an earlier one."""
-    if not ENABLED:
-        return False
-    folder, pattern = function.stats.cache_path, f"*{function.__qualname__}*.nbi"
-    return bool(function.signatures or (folder and any(Path(folder).glob(pattern))))
+    return bool(function.signatures or (function.stats.cache_path and function._cache.files("nbc")))
 
 
 def n_threads() -> int:

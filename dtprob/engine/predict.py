@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from dtprob.data import Column
 from dtprob.data.column import double_at_most
-from dtprob.engine.jit import ENABLED, entry, kernel
+from dtprob.engine.fallback import Unavailable
+from dtprob.engine.jit import entry
 from dtprob.probability import Distribution, Value
 from dtprob.tree.lookup import distributions
 from dtprob.tree.nodes import Branch, Node
@@ -82,7 +83,10 @@ class Layout:
         self, columns: Mapping[str, Column], n_rows: int, summary: Callable[[Distribution], T]
     ) -> list[T]:
         """The summary of each of the `distributions` of the rows."""
-        reached = self.reach(columns, n_rows) if ENABLED else np.full(n_rows, EVERY_BRANCH)
+        try:
+            reached = self.reach(columns, n_rows)
+        except Unavailable:
+            reached = np.full(n_rows, EVERY_BRANCH)  # such rows are followed one by one
         ends = np.flatnonzero(np.bincount(reached + 1)[1:])
         by_node = np.empty(len(self.nodes), object)
         found = (summary(self.nodes[i].distribution) for i in ends.tolist())
@@ -170,18 +174,12 @@ def descend(
                     if key != key:
                         branch = test.missing
                     elif test.limit != test.limit:
-                        branch = _branch_of(cases, reached[row] << 32 | int(key))
+                        case = reached[row] << 32 | int(key)
+                        at = np.searchsorted(cases[0], case)
+                        is_listed = at < cases.shape[1] and cases[0, at] == case
+                        branch = cases[1, at] if is_listed else OTHERWISE
                     if branch < 0:
                         reached[row] = EVERY_BRANCH if branch == EVERY_BRANCH else reached[row]
                         continue
                 reached[row], moving[n_moving] = test.child + branch, row
                 n_moving += tests[np.uint64(test.child + branch)].line != _LEAF
-
-
-@kernel
-def _branch_of(cases: Array, case: int) -> int:
-    low, high = 0, cases.shape[1]
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if cases[0, middle] < case else (low, middle)
-    return int(cases[1, low]) if low < cases.shape[1] and cases[0, low] == case else OTHERWISE

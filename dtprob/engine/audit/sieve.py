@@ -10,6 +10,7 @@ import numpy as np
 from attrs import frozen
 
 from dtprob.engine.audit.job import MISSING, Job
+from dtprob.engine.fallback import Unavailable
 from dtprob.spec.criteria import ENTROPY, GINI, SQUARED_ERROR, Criterion
 from dtprob.spec.learner import Progress
 from dtprob.spec.rows import Rows
@@ -101,7 +102,10 @@ class Sieve:
     def run(
         self, nodes: Sequence[Rows], spans: Sequence[Span], progress: Progress
     ) -> Iterator[tuple[Rows, Kept]]:
-        """Screen a tree, whose nodes are in preorder. A node with too many ties is left out."""
+        """Screen a tree, whose nodes are in preorder. A node with too many ties is left out.
+
+        So is every node, if the kernel does not compile.
+        """
         from dtprob.engine.audit.kernel import screen_nodes
 
         keys = self.keys
@@ -112,7 +116,10 @@ class Sieve:
         node = 0
         while node < len(work):
             last = min(len(work), int(np.searchsorted(work, work[node] + _CELLS)) + 1)
-            first, node = node, screen_nodes(job, node, last, _ROOM * len(keys))
+            try:
+                first, node = node, screen_nodes(job, node, last, _ROOM * len(keys))
+            except Unavailable:
+                return
             sizes = job.sizes[first:node].tolist()
             f, below, above, side, own = job.found[: sum(max(size, 0) for size in sizes)].T
             fields = f, keys[f, below], keys[f, above], side, own

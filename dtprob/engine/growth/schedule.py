@@ -57,7 +57,7 @@ def grow_in_threads(problem: Problem, threads: Executor, progress: Progress | No
         height, n_records, n_notes = grow(table, s, out, len(nodes), max_depth, budget, *limits)
         return out.stack[:height].copy(), out.records[:n_records].copy(), out.notes[:n_notes].copy()
 
-    work(np.empty((0, 3), np.int64))  # any compiling happens here, where Ctrl-C can stop it
+    work(np.empty((0, 3), np.int64))  # exit would wait for a pool thread that waits to compile
     finished: SimpleQueue[Future[tuple[Array, Array, Array]]] = SimpleQueue()
     all_records, all_notes, settled = [], [], {}
     pending = [np.array([[0, n_rows, 0]])]

@@ -61,6 +61,8 @@ class SortedTable(NamedTuple):
     """n log2 n for every possible sum of weights, on a grid that makes sums exact; or empty."""
     roundoff: float
     """The relative error of one operation on doubles. Every error bound is a multiple of it."""
+    is_abandoned: Array
+    """One flag, set after Ctrl-C or an error, so that the search of a large node ends early."""
 
 
 class Node(NamedTuple):

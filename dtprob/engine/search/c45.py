@@ -180,7 +180,7 @@ def _best_cut(
             sign = compare(table, s, node, rival, sides(by_target, s.side, s.leader))
             n_ties += 1
             s.effort[0] += len(entries)
-            if sign == UNKNOWN or n_ties > MAX_TIES:
+            if sign == UNKNOWN or n_ties > MAX_TIES or table.is_abandoned[0]:
                 return UNKNOWN
             if sign >= 0:
                 continue

@@ -90,7 +90,7 @@ def _winner(table: SortedTable, s: Scratch, node: Node, shortlist: Shortlist) ->
         if winner != UNKNOWN:
             sign = compare(table, s, node, sides(by_target, s.rival_side, s.rival), leader)
             s.effort[0] += len(by_target)
-            if sign == UNKNOWN:
+            if sign == UNKNOWN or table.is_abandoned[0]:
                 return UNKNOWN
             if sign > 0 or (sign == 0 and not _precedes(table, s, node, tie, s.ties[winner])):
                 continue

@@ -91,6 +91,7 @@ def encode(
         target_grain=grain,
         nlogn=nlogn_table(total) if tabled and criterion == "entropy" else np.empty(0),
         roundoff=ROUNDOFF,
+        is_abandoned=np.zeros(1, np.bool_),
     )
 
 

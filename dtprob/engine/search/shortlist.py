@@ -55,7 +55,7 @@ def make_shortlist(
     for feature in range(len(table.categorical)):
         entries, score = table.order[feature, node.start : node.end], s.scores[feature]
         score.loss = math.inf
-        if is_constant(entries):
+        if is_constant(entries) or table.is_abandoned[0]:
             continue
         n, known = len(entries), n_known(entries)
         categorical = table.categorical[feature]
@@ -75,7 +75,7 @@ def make_shortlist(
             ):
                 continue
             start, stop = admissible(table, sequence, minimum) if certain else (UNKNOWN, 0)
-            if start == UNKNOWN or not sweep(table, s, node, sequence):
+            if start == UNKNOWN or table.is_abandoned[0] or not sweep(table, s, node, sequence):
                 score.loss = -math.inf
                 break
             start = max(start, shift + 1)  # present against missing belongs to the other variant
