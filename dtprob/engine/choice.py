@@ -73,23 +73,29 @@ def _within_budget(data: Dataset, rules: GreedyRules, progress: Progress | None)
     The count goes on because size says too little: 5,000 rows can make a tree of depth 5,000.
     """
     is_compiled, spent = cache(partial(_is_compiled, rules.name)), 0.0
+    max_depth = len(data) if rules.max_depth is None else rules.max_depth
+    pace = {"id3": 1.5, "c45": 2, "cart": 1}[rules.name]  # measured, beside CART's
 
-    def spend(steps: float) -> None:
+    def spend(steps: float, ahead: float = 0) -> None:
         nonlocal spent
-        spent += steps
-        is_due = spent > STEPS_TO_LOAD and can_import("growth.fit")
+        spent += pace * steps
+        is_due = spent + pace * ahead > STEPS_TO_LOAD and can_import("growth.fit")
         if is_due and (spent > STEPS_TO_COMPILE or is_compiled()):
             raise _OverBudget
 
     levels = max(1, (len(data) // 16).bit_length())
-    for depth in range(levels if rules.max_depth is None else min(levels, rules.max_depth)):
+    for depth in range(min(levels, max_depth)):
         for steps in _search_steps(data, rules, len(data) >> depth, depth):
             spend(steps * 2**depth)
     spent = 0
 
     def counted(rows: Rows, rules: GreedyRules, depth: int) -> Iterable[Candidate]:
         if not (rows.is_pure or depth == rules.max_depth):
-            spend(sum(_search_steps(data, rules, len(rows), depth)))
+            steps = sum(_search_steps(data, rules, len(rows), depth))
+            # The levels to come, if each sheds as few rows as those above. They have half of these
+            # rows on average, and count for a quarter, being a guess.
+            below = min(len(rows) * depth / (len(data) - len(rows) + 1), max_depth - depth)
+            spend(steps, steps * below / 8)
         return best(rows, rules, depth)
 
     return learn(Rows.of(data, as_criterion(rules.criterion).is_numeric), rules, progress, counted)
@@ -102,17 +108,16 @@ def _search_steps(data: Dataset, rules: GreedyRules, n_rows: int, depth: int) ->
         yield (30 + n_rows / 4) * depth
     numeric, n_labels = as_criterion(rules.criterion).is_numeric, len(data.target.distinct)
     n_labels = min(n_labels, n_rows)
+    has_one_ranking = rules.criterion == "squared_error" if numeric else n_labels == 2
     for column in data.features:
         n_values = min(len(column.distinct), n_rows)
         sweep = n_values * (5 + n_labels / 4 * (not numeric and rules.criterion != "gini"))
         if column.kind is not Kind.CATEGORICAL and not isinstance(rules, ID3Rules):
             yield sweep
-        elif (
-            not isinstance(rules, CARTRules) or n_labels == 2 or rules.criterion == "squared_error"
-        ):
+        elif not isinstance(rules, CARTRules) or has_one_ranking:
             yield 2 * sweep
         elif n_values <= MAX_EXHAUSTIVE_CATEGORIES:
-            yield (5 + min(n_rows, n_values * n_labels) / 10) * 2**n_values
+            yield (5 + min(n_rows, n_values * n_labels) / 20) * 2**n_values
         else:
             yield 2 * sweep * (1 if numeric else n_labels)
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import numba
 from numba.core import caching, serialize
@@ -25,7 +25,7 @@ MAX_THREADS = 8
 if vars(numba.config)["DISABLE_JIT"]:  # kernels rely on machine integers
     raise ImportError("NUMBA_DISABLE_JIT is set")
 
-_SOURCES = "jit.py", "../spec/conventions.py", "audit/job.py", "search/*.py", "growth/partition.py"
+_SOURCES = "__init__.py jit.py ../spec/conventions.py audit/job.py search/*.py growth/partition.py"
 
 # Without Numba's runtime a kernel cannot allocate, and does not count references to its arrays,
 # which would cost more than the whole search of a small node. There is no fastmath: the error
@@ -59,18 +59,21 @@ def entry(function: F, variant: str = "") -> F:
     compiled: Any = numba.njit(nogil=True, **_OPTIONS)(copy)
     with suppress(RuntimeError):  # no folder is writable, so each process compiles afresh
         compiled._cache = _Cache(copy)
-    build, has_failed = compiled.compile, False
+    build = compiled.compile
 
     def compile_aside(signature: Any) -> Any:
-        nonlocal has_failed
-        if not has_failed:
-            with suppress(Unavailable):
-                return prepared(partial(build, signature))
-        has_failed = True  # to try again would cost each tree of a forest many seconds
-        raise Unavailable
+        try:
+            return prepared(partial(build, signature))
+        except Unavailable:
+            compiled.compile = _refuse  # to try again would cost each tree of a forest many seconds
+            raise
 
     compiled.compile = compile_aside
     return cast(F, compiled)
+
+
+def _refuse(signature: Any) -> NoReturn:
+    raise Unavailable
 
 
 class _Sealed(caching.CompileResultCacheImpl):
@@ -118,5 +121,5 @@ def n_threads() -> int:
 def _source_digest() -> str:
     """A digest of the files whose functions and constants end up in one another's machine code."""
     package = Path(__file__).parent
-    paths = sorted(path for pattern in _SOURCES for path in package.glob(pattern))
+    paths = sorted(path for pattern in _SOURCES.split() for path in package.glob(pattern))
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]

@@ -5,23 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from attrs import frozen
-from numpy.typing import NDArray
 
 from dtprob.data import Column
 from dtprob.data.column import double_at_most
 from dtprob.engine.fallback import Unavailable
 from dtprob.engine.jit import entry
+from dtprob.engine.search.arrays import Array
 from dtprob.probability import Distribution, Value
 from dtprob.tree.lookup import distributions
 from dtprob.tree.nodes import Branch, Node
 from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE, Categories, Split
 
 T = TypeVar("T")
-Array: TypeAlias = NDArray[Any]
 
 _TEST = np.dtype([("limit", "f8"), ("line", "i4"), ("missing", "i4"), ("child", "i8")])
 _LEAF = -1

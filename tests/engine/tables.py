@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from attrs import evolve
 
-from dtprob import C45Rules, CARTRules, Dataset, ID3Rules, log2
+from dtprob import C45Rules, CARTRules, Dataset, ID3Rules, Kind, log2
 
 ALGORITHMS = ("id3", "c45", "gini", "entropy", "squared_error", "absolute_error")
 
@@ -46,6 +46,16 @@ def many_categories(rng, algorithm):
     if limits.max_depth is None:  # deeper nodes have 12 or fewer, where the plain path is slow
         limits = evolve(limits, max_depth=1 if algorithm != "squared_error" else 2)
     return Dataset.from_arrays(columns, y, weights(rng, y), list(columns)), limits
+
+
+def mostly_equal(rng, algorithm):
+    """Most targets are one number, so that few splits or none change the absolute error."""
+    data, limits = random_case(rng, algorithm)
+    usual, share = rng.choice([0, 0, data.y[0]]), rng.choice([0.6, 0.8, 0.9])
+    y = [usual if rng.random() < share else target for target in data.y]
+    columns = {column.name: column.values() for column in data.features}
+    categorical = [column.name for column in data.features if column.kind is Kind.CATEGORICAL]
+    return Dataset.from_arrays(columns, y, data.weights, categorical), limits
 
 
 def learnable(rng, algorithm):

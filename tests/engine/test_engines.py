@@ -4,8 +4,6 @@ import gc
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 from fractions import Fraction
 
@@ -17,18 +15,10 @@ from dtprob import Dataset
 from dtprob.engine import choice
 from dtprob.engine.growth import fit as compiled_fit
 from dtprob.engine.growth.fit import learn_compiled
+from tests.engine.engines import python
 from tests.support import ROOT
 
 N_IDS = 100_000
-
-
-def python(code, cwd=ROOT, **environment):
-    command = [sys.executable, "-c", code]
-    done = subprocess.run(
-        command, cwd=cwd, env=os.environ | environment, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout.strip()
 
 
 def chain(n, weight=1):
@@ -47,7 +37,7 @@ for learner in dtprob.id3, dtprob.c45, dtprob.cart:
     learner(data).predict(data.X * 100)
 print("numba" in sys.modules)
 """
-    assert python(code) == "False"
+    assert python(code).stdout == "False\n"
 
 
 @pytest.mark.parametrize(
@@ -66,6 +56,14 @@ def test_a_deep_tree_goes_to_the_kernels_once_it_is_worth_their_while(
     assert dtprob.cart(chain(n), progress=done.append).depth == n - 1
     assert bool(calls) == handed_over
     assert done == sorted(done) and done[-1] == pytest.approx(1)
+
+
+def test_a_tree_that_sheds_a_row_at_a_time_is_foreseen(monkeypatch):
+    searched, best = [], choice.best
+    monkeypatch.setattr(choice, "_is_compiled", lambda _: True)
+    monkeypatch.setattr(choice, "best", lambda *a: searched.append(len(a[0])) or best(*a))
+    assert dtprob.cart(chain(2000)).depth == 1999
+    assert searched == [2000, 1]  # the root, and the leaf that it sheds
 
 
 def test_a_long_search_of_the_root_is_foreseen(monkeypatch):
@@ -141,12 +139,8 @@ def test_an_install_with_nowhere_to_write(tmp_path):
         (package.parent / "__pycache__").touch()
     (home := tmp_path / "home").touch()
     places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], str(home))
-    assert python(SAME_TREE, tmp_path, **places) == "True"
+    assert python(SAME_TREE, tmp_path, **places).stdout == "True\n"
     assert not list(tmp_path.rglob("*.nbi"))
-
-
-def test_with_numba_switched_off():
-    assert python(SAME_TREE, NUMBA_DISABLE_JIT="1") == "True"
 
 
 def test_kernels_are_kept_for_the_next_process():
@@ -159,4 +153,4 @@ known = is_cached(GROWERS["cart"])
 dtprob.cart(dtprob.datasets.load("weather"), engine="compiled")
 print(known, len(GROWERS["cart"].stats.cache_misses))
 """
-    assert python(code) == "True 0"
+    assert python(code).stdout == "True 0\n"

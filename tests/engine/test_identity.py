@@ -34,6 +34,7 @@ def default_rules(algorithm):
         *[(tables.random_case, algorithm, 400) for algorithm in tables.ALGORITHMS],
         *[(tables.many_categories, criterion, 80) for criterion in CRITERIA],
         *[(tables.large, criterion, 40) for criterion in ("gini", "entropy")],
+        (tables.mostly_equal, "absolute_error", 300),
         (tables.learnable, "c45", 25),
         (tables.learnable, "id3", 10),
     ],
@@ -100,6 +101,18 @@ def test_either_side_of_the_most_categories_that_are_tried_in_full(criterion, n_
     expected = {Approximation.CANDIDATE_SUBSETS} if unproved else set()
     assert outcome(data, rules, "compiled")[1] == expected
     assert agree(data, rules)
+
+
+@pytest.mark.parametrize("engine", ["plain", "compiled"])
+@pytest.mark.parametrize("criterion", CRITERIA)
+def test_a_leaf_for_want_of_a_tried_partition_is_recorded(criterion, engine):
+    # In the order of their targets the 13 categories have 1 (nine times), 2, 3, 3 and 3 rows. No
+    # cut of that order leaves 10 on each side, but 1 + 3 + 3 + 3 would.
+    x = [*range(9), 9, 9, *[10, 11, 12] * 3]
+    data = table([0] * 10 + [1] * 10, categorical=["x"], x=x)
+    tree = dtprob.cart(data, criterion, min_leaf=10, engine=engine)
+    assert (tree.n_nodes, tree.approximations) == (1, {Approximation.CANDIDATE_SUBSETS})
+    assert not dtprob.cart(data, criterion, min_leaf=11, engine=engine).approximations
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])
@@ -169,3 +182,19 @@ def test_ordinary_ties_are_settled_without_the_plain_search(algorithm, weighted,
     tree = dtprob.fit(data, default_rules(algorithm), "compiled")
     assert tree.n_nodes > 300
     assert len(handed_back) <= tree.n_nodes // 200
+
+
+@pytest.mark.parametrize("kind", ["numbers", "weights", "equal weights", "missing", "categories"])
+def test_splits_that_leave_absolute_error_as_it_is_are_settled_in_bulk(kind, monkeypatch):
+    handed_back, choose = [], Problem.best
+    monkeypatch.setattr(Problem, "best", lambda *a: handed_back.append(1) or choose(*a))
+    rng, n = np.random.default_rng(0), 1000
+    X, y = rng.random((n, 5)), np.where(rng.random(n) < 0.9, 0, rng.random(n))
+    X[rng.random(X.shape) < 0.1 * (kind == "missing")] = np.nan
+    categorical = [3, 4] if kind == "categories" else []
+    X[:, categorical] = np.floor(12 * X[:, categorical])
+    weights = {"weights": rng.random(n), "equal weights": np.full(n, 1 / 3000)}.get(kind)
+    data = Dataset.from_arrays(X, y, weights, categorical)
+    tree = dtprob.cart(data, "absolute_error", engine="compiled")
+    assert tree.predict(data) == data.y
+    assert len(handed_back) <= 3

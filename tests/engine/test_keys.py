@@ -5,7 +5,7 @@ import pytest
 
 from dtprob.data.cells import to_column
 from dtprob.engine.growth.decimals import exact_values, midpoints, shortest_decimals
-from dtprob.engine.search.arrays import MISSING_RANK
+from dtprob.engine.search.entries import MISSING_RANK
 from dtprob.engine.search.sorting import sort_into
 from dtprob.spec.conventions import midpoint
 

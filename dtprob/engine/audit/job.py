@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-GINI, ENTROPY, SQUARES = range(3)
 ALL, NONE = -1, -2
 """In place of the one feature that is wanted at a node."""
 

@@ -9,17 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from dtprob.engine.audit.job import (
-    ALL,
-    ENTROPY,
-    GINI,
-    MISSING,
-    NO_SIDE,
-    NONE,
-    PRESENCE,
-    SQUARES,
-    Job,
-)
+from dtprob.engine import ENTROPY, GINI, SQUARED_ERROR
+from dtprob.engine.audit.job import ALL, MISSING, NO_SIDE, NONE, PRESENCE, Job
 from dtprob.engine.jit import entry, kernel
 
 _UNIT = 2.0**-53
@@ -42,7 +33,7 @@ def _sweep(job: Job, line: Any, known: int, step: int, extra: bool, centre: floa
         row = line[len(line) + i if i < 0 else i if step > 0 else known - 1 - i] & 0xFFFFFFFF
         w = weights[row]
         weight += w
-        if job.criterion == SQUARES:
+        if job.criterion == SQUARED_ERROR:
             moment += w * (targets[row] - centre)
             score = -moment * moment / weight
         else:
@@ -78,7 +69,7 @@ def _bound(job: Job, line: Any, centre: float) -> float:
     drift, scale, cross = (len(line) + 8) * _UNIT, weight, 0.0
     if job.criterion == ENTROPY:
         scale = weight * (math.log(weight) + 1)
-    elif job.criterion == SQUARES:
+    elif job.criterion == SQUARED_ERROR:
         slip = _UNIT * size + 2 * drift * reach
         scale, cross = weight * (reach + slip) ** 2, weight * slip * (2 * reach + slip)
     return job.safety * 2 * (8 * drift * scale + cross + 2.0**-500) + 2 * job.tolerance * scale

@@ -18,7 +18,7 @@ from dtprob.spec.rows import Rows
 SAFETY = 2.0
 """The derived error bound is multiplied by this."""
 
-_CRITERIA = GINI, ENTROPY, SQUARED_ERROR  # in the order of their numbers in `job`
+_CRITERIA = GINI, ENTROPY, SQUARED_ERROR  # in the order of their numbers
 _LARGEST = 2**100  # of weights and targets, so that nothing overflows
 _ROOM = 64  # thresholds for each feature at a node; a node with more is searched exactly
 _CELLS = 4_000_000  # for one call, so that Ctrl-C and progress get their turn

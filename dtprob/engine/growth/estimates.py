@@ -7,10 +7,9 @@ from fractions import Fraction
 
 from attrs import frozen
 
+from dtprob.engine.search.bounds import MAX_WEIGHT
+from dtprob.engine.search.encode import ROUNDOFF
 from dtprob.exact.intervals import ball, refine
-
-ROUNDOFF = 2.0**-53
-MAX_WEIGHT = 2.0**300
 
 
 @frozen
@@ -45,6 +44,10 @@ class Estimator:
             return max(n, e)
         spread = z * math.sqrt(corrected * ((n - corrected) / n) + z * z / 4)
         return (corrected + z * z / 2 + spread) * (n / (n + z * z))
+
+    def of_counts(self, counts: dict[int, float]) -> float:
+        """The estimate for a leaf with this weight for each label."""
+        return self.errors(total := sum(counts.values()), total - max(counts.values()))
 
     def margin(self, n_terms: int, weight: float, slop: float) -> float:
         """A bound for the difference of two sums of estimates over leaves of this total weight.

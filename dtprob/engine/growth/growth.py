@@ -1,35 +1,37 @@
 """The compiled grower. It works for a short while at a time, and keeps a record of each node."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dtprob.engine.growth.partition import divide, divide_in_two
 from dtprob.engine.jit import entry, kernel
-from dtprob.engine.search.arrays import (
+from dtprob.engine.search.arrays import Array, Scratch, SortedTable
+from dtprob.engine.search.c45 import C45Limits, choose_c45
+from dtprob.engine.search.cart import CARTLimits, choose_cart
+from dtprob.engine.search.entries import (
+    Entries,
+    is_constant,
+    is_cut,
+    n_known,
+    rank_of,
+    row_of,
+    run_end,
+)
+from dtprob.engine.search.id3 import ID3Limits, choose_id3
+from dtprob.engine.search.outcome import (
     CLOSE,
     LEAF,
     MULTIWAY,
     OPEN,
     SUBSET,
     THRESHOLD,
-    Array,
     Choice,
-    Entries,
-    Scratch,
-    SortedTable,
-    is_constant,
-    n_known,
-    rank_of,
-    row_of,
-    run_end,
     undivided,
 )
-from dtprob.engine.search.c45 import C45Limits
-from dtprob.engine.search.cart import CARTLimits
-from dtprob.engine.search.choose import Limits, choose
-from dtprob.engine.search.id3 import ID3Limits
 from dtprob.engine.search.reference import by_reference
+from dtprob.engine.search.survey import survey
 
 _PLACE = ("start", "end", "depth")
 _DETAILS = ("kind", "feature", "missing", "unproved", "first", "last")
@@ -86,7 +88,14 @@ def _grow(
         start, end, depth = out.stack[height, 0], out.stack[height, 1], out.stack[height, 2]
         choice = undivided(LEAF, False)
         if depth != max_depth and not is_constant(table.order[-1, start:end]):
-            choice = choose(table, s, start, end, id3, c45, cart)
+            node, choice = survey(table, s, start, end), undivided(OPEN, False)
+            if node.error < math.inf:
+                if id3 is not None:
+                    choice = choose_id3(table, s, node, id3)
+                if c45 is not None:
+                    choice = choose_c45(table, s, node, c45)
+                if cart is not None:
+                    choice = choose_cart(table, s, node, cart)
             s.effort[0] += (end - start + 16) * len(table.order)
         record = out.records[n_records]
         record.start, record.end, record.depth = start, end, depth
@@ -106,7 +115,7 @@ def _grow(
     return height, n_records, n_notes
 
 
-GROWERS = {name: entry(_grow, name) for name in Limits._fields}
+GROWERS = {name: entry(_grow, name) for name in ("id3", "c45", "cart")}
 """`_grow` for each algorithm. Each is compiled when it is first used."""
 
 
@@ -114,12 +123,7 @@ GROWERS = {name: entry(_grow, name) for name in Limits._fields}
 def _describe(
     table: SortedTable, s: Scratch, record: Any, choice: Choice, notes: Array, size: int
 ) -> int:
-    record.kind, record.feature, record.missing, record.unproved = (
-        choice.kind,
-        choice.feature,
-        choice.missing,
-        choice.unproved,
-    )
+    record.kind, record.feature, _, record.missing, record.unproved = choice
     entries = table.order[choice.feature, record.start : record.end]
     if choice.kind == THRESHOLD:
         record.first, record.last = row_of(entries[choice.cut - 1]), row_of(entries[choice.cut])
@@ -143,5 +147,5 @@ def _describe(
 def _mark_values(branch: Array, entries: Entries, missing: int) -> None:
     known, n_values = n_known(entries), 0
     for i in range(len(entries)):
-        n_values += i > 0 and rank_of(entries[i]) != rank_of(entries[i - 1])
+        n_values += i > 0 and is_cut(entries, i)
         branch[row_of(entries[i])] = n_values if i < known else missing

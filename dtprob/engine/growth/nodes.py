@@ -11,10 +11,12 @@ from dtprob.data import Column
 from dtprob.engine.growth.decimals import midpoints
 from dtprob.engine.growth.problem import Problem
 from dtprob.engine.growth.schedule import Grown
-from dtprob.engine.search.arrays import CLOSE, LEAF, PRESENCE, SUBSET, THRESHOLD, Array
+from dtprob.engine.search.arrays import Array
+from dtprob.engine.search.outcome import CLOSE, LEAF, PRESENCE, SUBSET, THRESHOLD
 from dtprob.probability import Distribution, Value
 from dtprob.spec.conventions import observed
 from dtprob.spec.rules import C45Rules
+from dtprob.spec.table import unscaled
 from dtprob.tree import Categories, Leaf, Node, Presence, Split, Threshold
 from dtprob.tree.nodes import assemble
 
@@ -42,9 +44,9 @@ def _leaves(problem: Problem, starts: Array) -> Iterator[Leaf]:
     is_first[1:] = labels[1:] != labels[:-1]
     is_first[starts] = True
     runs = np.flatnonzero(is_first)
-    weights = np.add.reduceat(problem.scaled_weights[rows], runs).tolist()
+    weights = np.add.reduceat(problem.exact_table.weights[rows], runs).tolist()
     if problem.weights.scale > 1:
-        weights = list(map(cache(problem.weight), weights))
+        weights = list(map(cache(partial(unscaled, scale=problem.weights.scale)), weights))
     outcomes = tuple([problem.outcomes[y] for y in labels[runs].tolist()])
     weights = tuple(weights)
     # Leaves of classes repeat, and a distribution never changes, so equal ones can be shared.

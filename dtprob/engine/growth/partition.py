@@ -1,21 +1,8 @@
 """Dividing a node among its branches, so that every line of `SortedTable.order` stays sorted."""
 
-from dtprob.engine.jit import entry, kernel
-from dtprob.engine.search.arrays import (
-    Array,
-    Entries,
-    Scratch,
-    SortedTable,
-    is_constant,
-    row_of,
-)
-from dtprob.engine.search.reference import by_reference
-
-
-@entry
-def divide_node(table: SortedTable, s: Scratch, start: int, end: int, n_branches: int) -> None:
-    """`divide`, for Python to call."""
-    divide(by_reference(table), by_reference(s), start, end, n_branches)
+from dtprob.engine.jit import kernel
+from dtprob.engine.search.arrays import Array, Scratch, SortedTable
+from dtprob.engine.search.entries import Entries, is_constant, row_of
 
 
 @kernel

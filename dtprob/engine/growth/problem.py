@@ -12,10 +12,11 @@ from attrs import evolve, field, frozen
 from dtprob.data import Column, Dataset, Kind
 from dtprob.data.column import Rows as Index
 from dtprob.engine.growth.decimals import exact_values
-from dtprob.engine.search.arrays import CLOSE, Array, SortedTable
+from dtprob.engine.search.arrays import Array, SortedTable
 from dtprob.engine.search.encode import NO_TARGETS, Scaled, encode
+from dtprob.engine.search.outcome import CLOSE
 from dtprob.engine.search.sorting import sort_into
-from dtprob.exact import Rational, common_scale, rational
+from dtprob.exact import common_scale, rational
 from dtprob.probability import Value
 from dtprob.spec import cart, id3
 from dtprob.spec.c45 import C45
@@ -23,7 +24,7 @@ from dtprob.spec.candidate import Candidate
 from dtprob.spec.criteria import as_criterion
 from dtprob.spec.rows import Rows
 from dtprob.spec.rules import C45Rules, CARTRules, GreedyRules, ID3Rules
-from dtprob.spec.table import ScaledTable, check_numeric, unscaled
+from dtprob.spec.table import ScaledTable, check_numeric
 from dtprob.spec.tabulation import tabulate
 
 Map: TypeAlias = Callable[..., Iterable[Any]]
@@ -71,12 +72,13 @@ class Problem:
     def exact_table(self) -> ScaledTable:
         """The table as the specification sees it."""
         labels, targets = self.table.labels, self.targets
+        weights = np.array(self.weights.integers, np.int64 if self.table.whole else object)
         return ScaledTable(
             dict(zip(self.data.names, self.data.features, strict=True)),
             None if self.numeric else self.outcomes,
             np.array(targets.integers, object)[labels] if self.numeric else labels,
             targets.scale,
-            self.scaled_weights,
+            weights[self.table.weight_ids],
             self.weights.scale,
         )
 
@@ -97,13 +99,6 @@ class Problem:
         rules = self.rules
         return rules.fractional_missing if isinstance(rules, C45Rules) else rules.name == "id3"
 
-    @cached_property
-    def scaled_weights(self) -> Array:
-        """Each row's weight times `weights.scale`, exactly."""
-        distinct = np.array(self.weights.integers, np.int64 if self.table.whole else object)
-        by_row: Array = distinct[self.table.weight_ids]
-        return by_row
-
     def categories(self, column: Column) -> list[Value]:
         """A feature's exact value for each rank."""
         if column.name not in self._categories:
@@ -119,10 +114,6 @@ class Problem:
         """These rows, or else all, as the specification sees them."""
         index = np.arange(len(self.data)) if index is None else index
         return Rows(self.exact_table, index, self.weights.scale)
-
-    def weight(self, scaled: int) -> Rational:
-        """A sum of scaled weights, as a leaf holds it."""
-        return unscaled(scaled, self.weights.scale)
 
     def best(self, rows: Rows, record: np.void, notes: Array) -> Iterable[Candidate]:
         """The specification's answer at a node whose record is `CLOSE` or `OPEN`."""

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import math
-from typing import TypeVar
 
 import numpy as np
 from attrs import frozen
 
 from dtprob.data.column import Rows
-from dtprob.engine.growth.estimates import ROUNDOFF, Estimator
-from dtprob.engine.growth.problem import Problem
+from dtprob.engine.growth.estimates import Estimator
 from dtprob.engine.growth.routing import Router
 from dtprob.engine.search.arrays import Array
 from dtprob.engine.search.bounds import MIN_WEIGHT
+from dtprob.engine.search.encode import ROUNDOFF
 from dtprob.tree import Node
 from dtprob.tree.splits import EVERY_BRANCH
-
-W = TypeVar("W", int, float)
 
 
 @frozen(eq=False)
@@ -32,41 +29,29 @@ class Subtree:
     n_leaves: int
 
 
-def leaf_errors(estimator: Estimator, counts: dict[int, float]) -> float:
-    """The estimate for a leaf."""
-    total = sum(counts.values())
-    return estimator.errors(total, total - max(counts.values()))
-
-
-def added(counts: dict[int, W], labels: Array, weights: Array) -> dict[int, W]:
-    """A count table with some more rows."""
-    counts = counts.copy()
-    for y, w in zip(labels.tolist(), weights.tolist(), strict=True):
-        counts[y] = counts.get(y, 0) + w
-    return counts
-
-
 def with_more_rows(
-    problem: Problem, estimator: Estimator, root: Subtree, rows: Rows, weights: Array
+    labels: Array, estimator: Estimator, root: Subtree, rows: Rows, weights: Array
 ) -> float:
     """The estimate once `rows` join those already there. Only the leaves they reach are visited.
 
     No missing value may be shared. `weights` has every row of the table.
     """
-    errors, labels = root.errors, problem.table.labels
+    errors = root.errors
     stack: list[tuple[Subtree | None, Rows]] = [(root, rows)]
     while stack:
         subtree, rows = stack.pop()
         if subtree is None or subtree.router is None:
-            counts, before = ({}, 0) if subtree is None else (subtree.counts, subtree.errors)
-            errors += leaf_errors(estimator, added(counts, labels[rows], weights[rows])) - before
+            counts, before = ({}, 0) if subtree is None else ({**subtree.counts}, subtree.errors)
+            for y, w in zip(labels[rows].tolist(), weights[rows].tolist(), strict=True):
+                counts[y] = counts.get(y, 0) + w
+            errors += estimator.of_counts(counts) - before
         else:
-            stack += [(_child(subtree, i), rows[own]) for i, own in subtree.router.groups(rows)]
+            stack += [(_child(subtree, i), rows[own]) for i, own in subtree.router(rows)]
     return errors
 
 
 def refilled(
-    problem: Problem, estimator: Estimator, root: Subtree, rows: Rows, weights: Array
+    labels: Array, estimator: Estimator, root: Subtree, rows: Rows, weights: Array
 ) -> tuple[float, float, int]:
     """The estimate for just these rows, a bound on the error of their shares, and their leaves.
 
@@ -78,11 +63,11 @@ def refilled(
     while stack:
         subtree, rows, weights, slop = stack.pop()
         if subtree is None or subtree.router is None:
-            counts = np.bincount(problem.table.labels[rows], weights).tolist()
+            counts = np.bincount(labels[rows], weights).tolist()
             errors += estimator.errors(total := sum(counts), total - max(counts))
             total_slop, n_leaves = total_slop + float(slop.sum()), n_leaves + 1
             continue
-        groups = dict(subtree.router.groups(rows))
+        groups = dict(subtree.router(rows))
         shared = groups.pop(EVERY_BRANCH, None)
         parts = [(_child(subtree, i), rows[at], weights[at], slop[at]) for i, at in groups.items()]
         if shared is None:

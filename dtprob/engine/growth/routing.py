@@ -1,62 +1,44 @@
 """Sending many rows through one of C4.5's tests."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable
 from itertools import pairwise
+from typing import TypeAlias
 
 import numpy as np
-from attrs import frozen
 
 from dtprob.data import Column
 from dtprob.data.column import Keys, Rows
 from dtprob.engine.search.arrays import Array
 from dtprob.tree import Split, Threshold
-from dtprob.tree.splits import EVERY_BRANCH
+
+Router: TypeAlias = Callable[[Rows], Iterable[tuple[int, Array]]]
+"""Each route that some of the rows take, in order, with an index that picks them out.
+
+`EVERY_BRANCH` is first. Each new category has a route of its own, beyond the branches.
+"""
 
 
-@frozen(eq=False)
-class Router:
-    """A split in terms of a column's keys: a `limit`, or else one branch for each of `known`."""
+def router_of(column: Column, split: Split, known: Keys) -> Router:
+    """`known` has the keys of the split's categories, if it has any."""
+    missing = split.route(None)
+    limit = column.key_at_most(split.threshold) if isinstance(split, Threshold) else 0.0
 
-    column: Column
-    limit: float
-    known: Keys | None
-    missing: int
+    def by_threshold(rows: Rows) -> Iterable[tuple[int, Array]]:
+        keys = column.keys[rows]
+        masks = {0: keys <= limit, 1: keys > limit}
+        if column.has_missing:
+            masks[missing] = np.isnan(keys) | masks.get(missing, False)
+        return [(route, masks[route]) for route in sorted(masks) if np.count_nonzero(masks[route])]
 
-    @staticmethod
-    def of(column: Column, split: Split, known: Keys | None) -> Router:
-        """`known` has the keys of the split's categories, if it has any."""
-        limit = column.key_at_most(split.threshold) if isinstance(split, Threshold) else 0
-        return Router(column, limit, known, split.route(None))
-
-    def groups(self, rows: Rows) -> Iterator[tuple[int, Array]]:
-        """Each route that some of `rows` take, in order, with an index that picks them out.
-
-        `EVERY_BRANCH` is first. Each new category has a route of its own, beyond the branches.
-        """
-        keys = self.column.keys[rows]
-        if self.known is None:
-            routes: Array = keys > self.limit
-            if not self.column.has_missing:
-                n_above = np.count_nonzero(routes)
-                if n_above < len(rows):
-                    yield 0, ~routes
-                if n_above:
-                    yield 1, routes
-                return
-        else:
-            routes = np.searchsorted(self.known, keys)
-            new = self.known.take(routes, mode="clip") != keys
-            if new.any():
-                routes[new] = len(self.known) + np.unique(keys[new], return_inverse=True)[1]
-        routes = np.where(np.isnan(keys), self.missing, routes)
-        if self.known is None:
-            masks = ((route, routes == route) for route in (EVERY_BRANCH, 0, 1))
-            yield from ((route, mask) for route, mask in masks if np.count_nonzero(mask))
-            return
+    def by_category(rows: Rows) -> Iterable[tuple[int, Array]]:
+        keys = column.keys[rows]
+        routes = np.searchsorted(known, keys)
+        if (new := known.take(routes, mode="clip") != keys).any():
+            routes[new] = len(known) + np.unique(keys[new], return_inverse=True)[1]
+            routes[np.isnan(keys)] = missing
         order = np.argsort(routes)
         ordered = routes[order]
         starts = [0, *(np.flatnonzero(ordered[1:] != ordered[:-1]) + 1).tolist(), len(rows)]
-        for start, end in pairwise(starts):
-            yield int(ordered[start]), order[start:end]
+        return [(int(ordered[start]), order[start:end]) for start, end in pairwise(starts)]
+
+    return by_threshold if isinstance(split, Threshold) else by_category

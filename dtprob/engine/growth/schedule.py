@@ -13,11 +13,11 @@ from queue import SimpleQueue
 import numpy as np
 from attrs import frozen
 
-from dtprob.engine.growth.growth import GROWERS, Journal, journal
-from dtprob.engine.growth.partition import divide_node
+from dtprob.engine.growth.growth import GROWERS, journal
 from dtprob.engine.growth.problem import Problem
-from dtprob.engine.search.arrays import CLOSE, LEAF, THRESHOLD, Array, Scratch, scratch
-from dtprob.engine.search.choose import limits_of
+from dtprob.engine.search.arrays import Array, scratch
+from dtprob.engine.search.limits import limits_of
+from dtprob.engine.search.outcome import CLOSE, LEAF, THRESHOLD
 from dtprob.spec.learner import Progress, is_proved_leaf
 from dtprob.tree import Split
 
@@ -44,15 +44,13 @@ def grow_in_threads(problem: Problem, threads: Executor, progress: Progress | No
     max_depth = -1 if problem.rules.max_depth is None else min(problem.rules.max_depth, n_rows)
     budget = min(max(table.order.size, MIN_BUDGET), MAX_BUDGET)
     grow, local = GROWERS[problem.rules.name], threading.local()
+    branch = np.zeros(n_rows, np.int32)
 
-    def memory() -> tuple[Scratch, Journal]:
+    def work(nodes: Array) -> tuple[Array, Array, Array]:
         if not hasattr(local, "s"):
             local.s = scratch(n_rows, len(table.categorical), len(problem.outcomes))
             local.out = journal(n_rows, len(table.categorical))
-        return local.s, local.out
-
-    def work(nodes: Array) -> tuple[Array, Array, Array]:
-        s, out = memory()
+        s, out = local.s, local.out
         out.stack[: len(nodes)] = nodes
         height, n_records, n_notes = grow(table, s, out, len(nodes), max_depth, budget, *limits)
         return out.stack[:height].copy(), out.records[:n_records].copy(), out.notes[:n_notes].copy()
@@ -70,7 +68,7 @@ def grow_in_threads(problem: Problem, threads: Executor, progress: Progress | No
         children = []
         for i in np.flatnonzero(records["kind"] >= CLOSE):
             start, depth = int(records[i]["start"]), int(records[i]["depth"])
-            if found := _settle(problem, memory()[0], records[i], notes):
+            if found := _settle(problem, branch, records[i], notes):
                 settled[start, depth], starts = found
                 children += [(a, b, depth + 1) for a, b in pairwise(starts)]
         pending = [*_halves(left_over), *_halves(np.array(children))]
@@ -98,7 +96,7 @@ def _halves(nodes: Array) -> Iterator[Array]:
 
 
 def _settle(
-    problem: Problem, s: Scratch, record: np.void, notes: Array
+    problem: Problem, branch: Array, record: np.void, notes: Array
 ) -> tuple[Split, list[int]] | None:
     """Let the plain search choose. Then divide the node, or else make its record a leaf's."""
     start, end = int(record["start"]), int(record["end"])
@@ -109,6 +107,7 @@ def _settle(
         record["unproved"] = not is_proved_leaf(rows, problem.rules, int(record["depth"]))
         return None
     record["unproved"] |= not best.exhaustive
-    s.branch[rows.index] = rows.routes(best.split)
-    divide_node(problem.table, s, start, end, best.split.n_branches)
-    return best.split, s.links[0, : best.split.n_branches + 1].tolist()
+    branch[rows.index] = routes = rows.routes(best.split)
+    lines = problem.table.order[:, start:end]
+    lines[:] = np.take_along_axis(lines, branch[lines & 0xFFFFFFFF].argsort(kind="stable"), 1)
+    return best.split, [start, *(start + np.bincount(routes).cumsum()).tolist()]

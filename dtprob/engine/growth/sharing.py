@@ -11,9 +11,10 @@ import numpy as np
 from dtprob.engine.growth.growth import GROWERS, journal
 from dtprob.engine.growth.nodes import splits
 from dtprob.engine.growth.problem import Problem, in_target_order
-from dtprob.engine.search.arrays import CLOSE, LEAF, OPEN, THRESHOLD, scratch
-from dtprob.engine.search.choose import limits_of
+from dtprob.engine.search.arrays import scratch
 from dtprob.engine.search.encode import Scaled, encode
+from dtprob.engine.search.limits import limits_of
+from dtprob.engine.search.outcome import CLOSE, LEAF, OPEN, THRESHOLD
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.growth import Best
 from dtprob.spec.rows import Rows

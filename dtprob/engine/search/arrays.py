@@ -5,25 +5,12 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from dtprob.engine.jit import kernel
 from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
 
 Array: TypeAlias = NDArray[Any]
 
-Entries: TypeAlias = NDArray[np.int64]
-"""Rows in some order, each as `rank << 32 | row`. A rank counts a column's distinct values."""
-
-MISSING_RANK = (1 << 31) - 1
 MAX_TIES = 1024
 """Each near-tie costs a pass over the node, so beyond this many the plain search is quicker."""
-
-GINI, ENTROPY, SQUARED_ERROR, ABSOLUTE_ERROR = range(4)
-
-LEAF, THRESHOLD, PRESENCE, SUBSET, MULTIWAY = range(5)
-CLOSE = 5
-"""The plain search must choose among the features in `Scratch.shortlisted`."""
-OPEN = 6
-"""The plain search must choose among all the features."""
 
 UNKNOWN = -2
 """The answer of a comparison or count that could not be made with certainty."""
@@ -80,19 +67,8 @@ class Node(NamedTuple):
     """A numeric target is measured from here."""
     reach: float
     """The furthest that a target is from `centre`."""
-
-
-class Choice(NamedTuple):
-    """What to do at a node. A two-way split leaves each row's branch in `Scratch.side`."""
-
-    kind: int
-    feature: int
-    cut: int
-    """For a threshold, how many of the feature's entries are below it."""
-    missing: int
-    """The branch for a missing value."""
-    unproved: bool
-    """Whether a feature had too many categories to try every partition."""
+    median: int
+    """For absolute error, the label of a median, or of a target near one."""
 
 
 class Scratch(NamedTuple):
@@ -169,51 +145,3 @@ def scratch(n_rows: int, n_features: int, n_labels: int) -> Scratch:
         logs=np.empty((8 * n, 2), np.int64),
         effort=np.zeros(1, np.int64),
     )
-
-
-@kernel
-def row_of(entry: Any) -> Any:
-    """An entry's row. It is unsigned, which spares Numba's check for a negative index."""
-    return np.uint32(entry)
-
-
-@kernel
-def rank_of(entry: Any) -> Any:
-    """An entry's rank."""
-    return entry >> 32
-
-
-@kernel
-def ordinal(bits: Any) -> Any:
-    """From a double's bits to an integer in the same order, and back."""
-    return bits ^ (bits >> 63 & 0x7FFFFFFFFFFFFFFF)
-
-
-@kernel
-def run_end(entries: Entries, start: int) -> int:
-    """Where the run of equal ranks that begins at `start` ends."""
-    end = start + 1
-    while end < len(entries) and rank_of(entries[end]) == rank_of(entries[start]):
-        end += 1
-    return end
-
-
-@kernel
-def n_known(entries: Entries) -> int:
-    """How many of a feature's entries have a value."""
-    known = len(entries)
-    while known and rank_of(entries[known - 1]) == MISSING_RANK:
-        known -= 1
-    return known
-
-
-@kernel
-def is_constant(entries: Entries) -> bool:
-    """Whether sorted entries all have one rank."""
-    return bool(rank_of(entries[0]) == rank_of(entries[-1]))
-
-
-@kernel
-def undivided(kind: int, unproved: bool) -> Choice:
-    """A `Choice` that is not a split."""
-    return Choice(kind, 0, 0, 0, unproved)

@@ -6,41 +6,18 @@ from typing import NamedTuple
 import numpy as np
 
 from dtprob.engine.jit import inlined, kernel
-from dtprob.engine.search.arrays import (
-    CLOSE,
-    LEAF,
-    MAX_TIES,
-    MULTIWAY,
-    OPEN,
-    THRESHOLD,
-    UNKNOWN,
-    Array,
-    Choice,
-    Entries,
-    Node,
-    Scratch,
-    SortedTable,
-    is_constant,
-    n_known,
-    row_of,
-    run_end,
-    undivided,
-)
+from dtprob.engine.search.arrays import MAX_TIES, UNKNOWN, Array, Node, Scratch, SortedTable
 from dtprob.engine.search.bounds import sum_error
-from dtprob.engine.search.gains import (
-    best_feature,
-    branch_end,
-    has_no_gain,
-    measure,
-    set_interval,
-)
-from dtprob.engine.search.sweeps import is_cut, least_loss, sweep
-from dtprob.engine.search.ties import compare, sides
+from dtprob.engine.search.entries import Entries, is_constant, is_cut, n_known, run_end
+from dtprob.engine.search.gains import best_feature, branch_end, has_no_gain, measure, set_interval
+from dtprob.engine.search.outcome import CLOSE, LEAF, MULTIWAY, OPEN, THRESHOLD, Choice, undivided
+from dtprob.engine.search.sweeps import least_loss, sweep
+from dtprob.engine.search.ties import compare, mark_cut, sides
 from dtprob.engine.search.weights import admissible, compare_weights, rows_needed, weigh
 
 
 class C45Limits(NamedTuple):
-    """`C45Search` in a table's units."""
+    """`C45` in a table's units."""
 
     by_ratio: bool
     min_split: float
@@ -59,7 +36,7 @@ class C45Limits(NamedTuple):
 
 @inlined
 def choose_c45(table: SortedTable, s: Scratch, node: Node, limits: C45Limits) -> Choice:
-    """The compiled twin of `C45Search.choose`."""
+    """The compiled twin of `C45.weigh`."""
     by_target = table.order[-1, node.start : node.end]
     needed = rows_needed(table, by_target, False, limits.min_split)
     if needed == UNKNOWN or needed > len(by_target):
@@ -90,7 +67,7 @@ def choose_c45(table: SortedTable, s: Scratch, node: Node, limits: C45Limits) ->
         return undivided(CLOSE, False)
     entries, score = table.order[best, node.start : node.end], s.scores[best]
     if score.cut:
-        _mark_cut(s.side, entries, score.cut, score.known, missing)
+        mark_cut(s.side, entries, score.cut, score.known, missing)
     return Choice(THRESHOLD if score.cut else MULTIWAY, best, score.cut, missing, False)
 
 
@@ -157,12 +134,6 @@ def _side_minimum(table: SortedTable, entries: Entries, limits: C45Limits) -> fl
 
 
 @kernel
-def _mark_cut(side: Array, entries: Entries, cut: int, known: int, missing: int) -> None:
-    for i in range(len(entries)):
-        side[row_of(entries[i])] = missing if i >= known else i >= cut
-
-
-@kernel
 def _best_cut(
     table: SortedTable, s: Scratch, node: Node, feature: int, start: int, stop: int
 ) -> int:
@@ -174,8 +145,8 @@ def _best_cut(
         if s.losses[i] > score.loss + 2 * node.error or not is_cut(entries, i):
             continue
         if best != UNKNOWN:
-            _mark_cut(s.side, entries, best, score.known, 2)
-            _mark_cut(s.rival_side, entries, i, score.known, 2)
+            mark_cut(s.side, entries, best, score.known, 2)
+            mark_cut(s.rival_side, entries, i, score.known, 2)
             rival = sides(by_target, s.rival_side, s.rival)
             sign = compare(table, s, node, rival, sides(by_target, s.side, s.leader))
             n_ties += 1

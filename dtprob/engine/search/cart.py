@@ -4,28 +4,22 @@ import math
 from typing import Any, NamedTuple
 
 from dtprob.engine.jit import inlined, kernel
-from dtprob.engine.search.arrays import (
+from dtprob.engine.search.arrays import UNKNOWN, Array, Node, Scratch, SortedTable
+from dtprob.engine.search.entries import Entries, n_known, row_of
+from dtprob.engine.search.orderings import arrange
+from dtprob.engine.search.outcome import (
     CLOSE,
     LEAF,
     OPEN,
     PRESENCE,
     SUBSET,
     THRESHOLD,
-    UNKNOWN,
-    Array,
     Choice,
-    Entries,
-    Node,
-    Scratch,
-    SortedTable,
-    n_known,
-    row_of,
     undivided,
 )
-from dtprob.engine.search.orderings import arrange
 from dtprob.engine.search.shortlist import Shortlist, are_few, make_shortlist
 from dtprob.engine.search.subsets import tabulate
-from dtprob.engine.search.ties import compare, mark, sides
+from dtprob.engine.search.ties import compare, mark_cut, sides
 from dtprob.engine.search.weights import compare_weights, rows_needed, weigh
 
 
@@ -106,9 +100,7 @@ def _winner(table: SortedTable, s: Scratch, node: Node, shortlist: Shortlist) ->
 def _mark_split(table: SortedTable, s: Scratch, node: Node, tie: Any, side: Array) -> None:
     entries = table.order[tie.feature, node.start : node.end]
     if not table.categorical[tie.feature]:
-        known = n_known(entries)
-        for i in range(len(entries)):
-            side[row_of(entries[i])] = tie.variant if i >= known else i >= tie.cut
+        mark_cut(side, entries, tie.cut, n_known(entries), tie.variant)
         return
     k = tabulate(table, s, entries)
     if are_few(entries, k):
@@ -116,11 +108,10 @@ def _mark_split(table: SortedTable, s: Scratch, node: Node, tie: Any, side: Arra
             side[row_of(entry)] = 1 - (tie.variant >> s.branch[row_of(entry)] & 1)
         return
     arrange(table, s, node, entries, k, tie.variant)
-    flipped = 1  # the first category belongs in branch 0
-    for entry in s.sequence[: tie.cut]:
-        flipped &= entry != entries[0]
-    mark(side, s.sequence[: tie.cut], flipped)
-    mark(side, s.sequence[tie.cut : len(entries)], 1 - flipped)
+    mark_cut(side, s.sequence[: len(entries)], tie.cut, len(entries), 0)
+    flipped = side[row_of(entries[0])]  # the first category belongs in branch 0
+    for entry in entries:
+        side[row_of(entry)] ^= flipped
 
 
 @kernel

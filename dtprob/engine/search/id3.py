@@ -3,20 +3,10 @@
 from typing import NamedTuple
 
 from dtprob.engine.jit import inlined
-from dtprob.engine.search.arrays import (
-    CLOSE,
-    LEAF,
-    MULTIWAY,
-    UNKNOWN,
-    Choice,
-    Node,
-    Scratch,
-    SortedTable,
-    is_constant,
-    n_known,
-    undivided,
-)
+from dtprob.engine.search.arrays import UNKNOWN, Node, Scratch, SortedTable
+from dtprob.engine.search.entries import is_constant, n_known
 from dtprob.engine.search.gains import best_feature, measure, set_interval
+from dtprob.engine.search.outcome import CLOSE, LEAF, MULTIWAY, Choice, undivided
 
 
 class ID3Limits(NamedTuple):

@@ -4,7 +4,8 @@ A sum is the first `size` lines of `Scratch.logs`, each (n, k). Adding to it giv
 """
 
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import Array, Entries, Scratch, SortedTable, row_of
+from dtprob.engine.search.arrays import Array, Scratch, SortedTable
+from dtprob.engine.search.entries import Entries, row_of
 
 
 @kernel

@@ -8,20 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from dtprob.engine import ABSOLUTE_ERROR, SQUARED_ERROR
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import (
-    ABSOLUTE_ERROR,
-    SQUARED_ERROR,
-    UNKNOWN,
-    Array,
-    Entries,
-    Node,
-    Scratch,
-    SortedTable,
-    rank_of,
-    row_of,
-)
+from dtprob.engine.search.arrays import UNKNOWN, Array, Node, Scratch, SortedTable
 from dtprob.engine.search.bounds import key_error, sum_error
+from dtprob.engine.search.entries import Entries, rank_of, row_of
 from dtprob.engine.search.weights import MAX_RESIDUE, sign_of
 
 

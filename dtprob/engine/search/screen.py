@@ -6,9 +6,11 @@ those counts stay in a box, so no cut in the block is better than the best corne
 
 import math
 
+from dtprob.engine import GINI
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import GINI, Entries, Node, Scratch, SortedTable, row_of
+from dtprob.engine.search.arrays import Node, Scratch, SortedTable
 from dtprob.engine.search.bounds import MAX_SQUARABLE
+from dtprob.engine.search.entries import Entries, row_of
 
 MIN_ROWS = 800
 MAX_CLASSES = 4

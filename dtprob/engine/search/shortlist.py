@@ -7,24 +7,22 @@ for many categories it is the ordering; for few it is the subset.
 import math
 from typing import NamedTuple
 
+from dtprob.engine import ABSOLUTE_ERROR
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import (
-    ABSOLUTE_ERROR,
+from dtprob.engine.search.arrays import UNKNOWN, Array, Node, Scratch, SortedTable
+from dtprob.engine.search.entries import (
     MISSING_RANK,
-    UNKNOWN,
-    Array,
     Entries,
-    Node,
-    Scratch,
-    SortedTable,
     is_constant,
+    is_cut,
     n_known,
     rank_of,
 )
+from dtprob.engine.search.gainless import first_of_gainless, keeps_median
 from dtprob.engine.search.orderings import arrange, n_orderings
 from dtprob.engine.search.screen import is_ruled_out
 from dtprob.engine.search.subsets import score_subsets, tabulate
-from dtprob.engine.search.sweeps import is_cut, least_loss, sweep
+from dtprob.engine.search.sweeps import least_loss, sweep
 from dtprob.engine.search.weights import admissible
 from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
 
@@ -57,7 +55,7 @@ def make_shortlist(
         score.loss = math.inf
         if is_constant(entries) or table.is_abandoned[0]:
             continue
-        n, known = len(entries), n_known(entries)
+        n, known, is_first = len(entries), n_known(entries), shortlist.size == 0
         categorical = table.categorical[feature]
         k = tabulate(table, s, entries) if categorical else 0
         if categorical and are_few(entries, k):
@@ -70,22 +68,29 @@ def make_shortlist(
             elif variant == 0:
                 sequence, shift = s.sequence[:n], n - known
                 _put_missing_first(entries, known, sequence)
-            if not categorical and is_ruled_out(
-                table, s, node, sequence, shortlist.least + shortlist.margin
-            ):
+            ceiling = shortlist.least + shortlist.margin
+            if not categorical and is_ruled_out(table, s, node, sequence, ceiling):
                 continue
             start, stop = admissible(table, sequence, minimum) if certain else (UNKNOWN, 0)
-            if start == UNKNOWN or table.is_abandoned[0] or not sweep(table, s, node, sequence):
+            if start == UNKNOWN or table.is_abandoned[0]:
                 score.loss = -math.inf
                 break
             start = max(start, shift + 1)  # present against missing belongs to the other variant
+            only = first_of_gainless(table, node, sequence, start, stop)
+            if only and not (is_first or categorical):
+                continue  # an earlier feature's split gains at least as much
+            if only:
+                start, stop, s.losses[only] = only, only + 1, node.loss
+            elif not sweep(table, s, node, sequence):
+                score.loss = -math.inf
+                break
             least = least_loss(s.losses, sequence, start, stop)
             score.loss = min(score.loss, least)
             if categorical:
                 proved = _is_proved(table, s, node, start, stop, least)
                 unproved = unproved or proved == 0
                 score.loss = -math.inf if proved == UNKNOWN else score.loss
-            if least < math.inf and least <= shortlist.least + shortlist.margin:
+            if least < math.inf and least <= ceiling:
                 shortlist = _lowered(shortlist, least)
                 shortlist = _enter_cuts(
                     table, s, shortlist, feature, variant, sequence, start, stop, shift
@@ -179,6 +184,15 @@ def _enter_subsets(
     minimum: float,
 ) -> Shortlist:
     score, losses = s.scores[feature], s.subsets[0]
+    entries = table.order[feature, node.start : node.end]
+    is_gainless = table.criterion == ABSOLUTE_ERROR
+    for group in s.categories[:k]:
+        is_gainless = is_gainless and keeps_median(table, node, entries[group.start : group.end])
+    start, stop = admissible(table, entries, minimum) if is_gainless else (UNKNOWN, 0)
+    for i in range(0 if start == UNKNOWN else k):  # in tie order, these subsets come first
+        if start <= s.categories[i].start < stop:
+            score.loss, shortlist = node.loss, _lowered(shortlist, node.loss)
+            return _entered(s.ties, shortlist, feature, (1 << i) - 1, 0, node.loss)
     if not score_subsets(table, s, node, k, minimum):
         score.loss = -math.inf
         return shortlist

@@ -8,7 +8,8 @@ import numpy as np
 
 from dtprob.data.column import Keys
 from dtprob.engine.jit import entry
-from dtprob.engine.search.arrays import MISSING_RANK, Array, Entries, ordinal
+from dtprob.engine.search.arrays import Array
+from dtprob.engine.search.entries import MISSING_RANK, Entries, ordinal
 
 _LAST = (1 << 63) - 1
 _MOVES_PER_ROW = 8

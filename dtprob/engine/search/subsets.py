@@ -5,21 +5,11 @@ A subset is a bit mask. Missing values count as the last category.
 
 import math
 
+from dtprob.engine import ABSOLUTE_ERROR, ENTROPY, SQUARED_ERROR
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import (
-    ABSOLUTE_ERROR,
-    ENTROPY,
-    SQUARED_ERROR,
-    Array,
-    Entries,
-    Node,
-    Scratch,
-    SortedTable,
-    rank_of,
-    row_of,
-    run_end,
-)
+from dtprob.engine.search.arrays import Array, Node, Scratch, SortedTable
 from dtprob.engine.search.bounds import sum_error
+from dtprob.engine.search.entries import Entries, rank_of, row_of, run_end
 from dtprob.engine.search.survey import upper_less_lower
 from dtprob.engine.search.sweeps import nlogn
 from dtprob.engine.search.weights import weigh

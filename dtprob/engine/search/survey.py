@@ -2,18 +2,11 @@
 
 import math
 
+from dtprob.engine import ENTROPY, GINI, SQUARED_ERROR
 from dtprob.engine.jit import kernel
 from dtprob.engine.search import bounds
-from dtprob.engine.search.arrays import (
-    ENTROPY,
-    GINI,
-    SQUARED_ERROR,
-    Node,
-    Scratch,
-    SortedTable,
-    rank_of,
-    row_of,
-)
+from dtprob.engine.search.arrays import Node, Scratch, SortedTable
+from dtprob.engine.search.entries import rank_of, row_of
 from dtprob.engine.search.sweeps import nlogn
 
 
@@ -44,7 +37,7 @@ def _of_classes(table: SortedTable, s: Scratch, start: int, end: int) -> Node:
     else:
         loss = nlogn(table.nlogn, weight) - inner
         error = bounds.entropy_error(table, n, weight, 2 * n_labels + 2)
-    return Node(start, end, n_labels, weight, loss, error if in_range else math.inf, 0.0, 1.0)
+    return Node(start, end, n_labels, weight, loss, error if in_range else math.inf, 0.0, 1.0, 0)
 
 
 @kernel
@@ -54,7 +47,7 @@ def _of_numbers(table: SortedTable, s: Scratch, start: int, end: int) -> Node:
     centre = table.targets[rank_of(by_target[n // 2])]
     reach, largest = max(high - centre, centre - low), max(high, -low)
     in_range = bounds.MIN_REACH <= reach <= bounds.MAX_REACH
-    weight = total = first = second = 0.0
+    median, weight, total, first, second = 0, 0.0, 0.0, 0.0, 0.0
     for entry in by_target:
         w, y = table.weights[row_of(entry)], table.targets[rank_of(entry)] - centre
         in_range = in_range and bounds.MIN_WEIGHT <= w <= bounds.MAX_WEIGHT
@@ -69,9 +62,10 @@ def _of_numbers(table: SortedTable, s: Scratch, start: int, end: int) -> Node:
         for entry in by_target:
             w, y = table.weights[row_of(entry)], table.targets[rank_of(entry)] - centre
             loss += y * upper_less_lower(below, w, weight)
+            median = rank_of(entry) if 2 * below < weight else median
             below += w
         error = bounds.absolute_error(table, n, weight, reach, largest)
-    return Node(start, end, 0, weight, loss, error if in_range else math.inf, centre, reach)
+    return Node(start, end, 0, weight, loss, error if in_range else math.inf, centre, reach, median)
 
 
 @kernel

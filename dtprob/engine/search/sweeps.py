@@ -4,21 +4,11 @@ import math
 
 import numpy as np
 
+from dtprob.engine import ABSOLUTE_ERROR, ENTROPY, GINI
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import (
-    ABSOLUTE_ERROR,
-    ENTROPY,
-    GINI,
-    Array,
-    Entries,
-    Node,
-    Scratch,
-    SortedTable,
-    ordinal,
-    rank_of,
-    row_of,
-)
+from dtprob.engine.search.arrays import Array, Node, Scratch, SortedTable
 from dtprob.engine.search.bounds import MAX_SQUARABLE, MOVES_PER_ROW
+from dtprob.engine.search.entries import Entries, is_cut, ordinal, rank_of, row_of
 
 
 @kernel
@@ -50,12 +40,6 @@ def sweep(table: SortedTable, s: Scratch, node: Node, entries: Entries) -> bool:
         else:
             _add_squared_error(table, s, entries, backwards)
     return True
-
-
-@kernel
-def is_cut(entries: Entries, i: int) -> bool:
-    """Whether a split can fall just before `entries[i]`."""
-    return bool(rank_of(entries[i - 1]) != rank_of(entries[i]))
 
 
 @kernel

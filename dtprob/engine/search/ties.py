@@ -4,20 +4,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from dtprob.engine import ABSOLUTE_ERROR, ENTROPY, GINI
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import (
-    ABSOLUTE_ERROR,
-    ENTROPY,
-    GINI,
-    UNKNOWN,
-    Array,
-    Entries,
-    Node,
-    Scratch,
-    SortedTable,
-    rank_of,
-    row_of,
-)
+from dtprob.engine.search.arrays import UNKNOWN, Array, Node, Scratch, SortedTable
+from dtprob.engine.search.entries import Entries, rank_of, row_of
+from dtprob.engine.search.gainless import keeps_median
 from dtprob.engine.search.logs import add_entropy, is_zero
 from dtprob.engine.search.survey import upper_less_lower
 from dtprob.engine.search.weights import MAX_RESIDUE, sign_of, weigh
@@ -27,10 +18,10 @@ Sides: TypeAlias = tuple[Entries, Entries]
 
 
 @kernel
-def mark(side: Array, entries: Entries, branch: int) -> None:
-    """Set the side of some rows."""
-    for entry in entries:
-        side[row_of(entry)] = branch
+def mark_cut(side: Array, entries: Entries, cut: int, known: int, missing: int) -> None:
+    """Set each row's side of a cut. Those after the first `known` get the side `missing`."""
+    for i in range(len(entries)):
+        side[row_of(entries[i])] = missing if i >= known else i >= cut
 
 
 @kernel
@@ -60,6 +51,11 @@ def compare(table: SortedTable, s: Scratch, node: Node, a: Sides, b: Sides) -> i
         return 0 if table.whole and _equal_entropy(table, s, a, b) else UNKNOWN
     steps = 4 * node.error / table.weight_grain / table.target_grain
     if table.criterion == ABSOLUTE_ERROR:
+        is_gainless = True
+        for branch in (*a, *b):
+            is_gainless = is_gainless and keeps_median(table, node, branch)
+        if is_gainless:
+            return 0
         if not (table.whole and steps < MAX_RESIDUE):
             return UNKNOWN
         return sign_of(_absolute_error(table, a) - _absolute_error(table, b))

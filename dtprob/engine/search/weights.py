@@ -6,8 +6,9 @@ from typing import TypeAlias
 import numpy as np
 
 from dtprob.engine.jit import kernel
-from dtprob.engine.search.arrays import UNKNOWN, Entries, SortedTable, row_of
+from dtprob.engine.search.arrays import UNKNOWN, SortedTable
 from dtprob.engine.search.bounds import sum_error
+from dtprob.engine.search.entries import Entries, row_of
 
 Weight: TypeAlias = tuple[float, np.uint64]
 """A sum of weights: rounded, and as a residue."""
