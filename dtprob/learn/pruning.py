@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
 
 from attrs import evolve, field, frozen
@@ -66,13 +66,19 @@ def prune(tree: Tree, alpha: Number | Exact, loss: str = "impurity") -> Tree:
 class Step:
     """From `alpha` up to the next step's, `tree` is the smallest subtree of least cost.
 
-    `loss` is that tree's training loss per row. The tree is built when first asked for.
+    The tree and its loss are worked out when they are asked for. Under float weights an exact loss
+    has digits for each leaf, so it is slow to read every one of a large tree's.
     """
 
     alpha: Loss
     n_leaves: int
-    loss: Loss
+    _loss: Callable[[], Loss] = field(repr=False)
     _build: Callable[[Loss], Tree] = field(repr=False)
+
+    @property
+    def loss(self) -> Loss:
+        """The pruned tree's training loss per row."""
+        return self._loss()
 
     @cached_property
     def tree(self) -> Tree:
@@ -88,14 +94,30 @@ def weakest_links(tree: Tree, loss: str) -> tuple[list[Step], dict[int, Loss]]:
     def build(alpha: Loss) -> Tree:
         return _pruned(tree, alphas, Pruned(loss=loss, alpha=alpha))
 
-    steps = [Step(Fraction(0), tree.n_leaves, training_loss(tree.root, impurity), build)]
+    cuts = sorted(found, reverse=True)
+    latest: tuple[int, Loss] | None = None
+
+    def loss_at(alpha: Loss, n_cuts: int) -> Loss:
+        # Only the latest is kept. The next comes from it if it is near, or else from the leaves.
+        nonlocal latest
+        if latest is None or 2 * abs(n_cuts - latest[0]) > len(cuts) - n_cuts:
+            total = training_loss(cut_at(tree.root, alphas, alpha), impurity)
+        else:
+            n_before, total = latest
+            total += add_up(link.loss for link in cuts[n_before:n_cuts])
+            total -= add_up(link.loss for link in cuts[n_cuts:n_before])
+        latest = n_cuts, total
+        return total
+
+    def step(alpha: Loss, n_leaves: int, n_cuts: int) -> Step:
+        return Step(alpha, n_leaves, partial(loss_at, alpha, n_cuts), build)
+
+    steps, n_cuts = [step(Fraction(0), tree.n_leaves, 0)], 0
     # Under an impurity that is not concave, a split can do harm. It goes with those of no gain.
-    for alpha, tied in groupby(sorted(found, reverse=True), key=lambda link: max(link.alpha, 0)):
-        cut = list(tied)
-        before = steps[-1] if alpha else steps.pop()
-        n_leaves = before.n_leaves - sum(link.leaves for link in cut)
-        added = add_up(link.loss for link in cut)
-        steps.append(Step(alpha or before.alpha, n_leaves, before.loss + added, build))
+    for alpha, tied in groupby(cuts, key=lambda link: max(link.alpha, 0)):
+        removed = [link.leaves for link in tied]
+        before, n_cuts = steps[-1] if alpha else steps.pop(), n_cuts + len(removed)
+        steps.append(step(alpha or before.alpha, before.n_leaves - sum(removed), n_cuts))
     return steps, alphas
 
 

@@ -1,4 +1,6 @@
 import csv
+import random
+import tracemalloc
 from collections import Counter
 from fractions import Fraction as F
 from itertools import pairwise
@@ -57,6 +59,30 @@ def test_the_path_is_nested_and_each_alpha_is_a_breakpoint(case):
         assert after.tree.root in list(subtrees(before.tree.root))[:-1]
         assert same(*(tree_cost(s.tree.root, after.alpha, criterion) for s in (before, after)))
         assert prune(tree, after.alpha - (after.alpha - before.alpha) / 10**30, loss) == before.tree
+
+
+def weighted_tree(n):
+    rng = random.Random(0)
+    y, weights = ([rng.random() for _ in range(n)] for _ in range(2))
+    return dtprob.cart(table(y, weights, x=range(n)), "squared_error", engine="plain")
+
+
+def test_the_losses_of_a_path_may_be_read_in_any_order():
+    path = pruning_path(weighted_tree(40))
+    for step in random.Random(0).choices(path, k=100):
+        assert step.loss == tree_cost(step.tree.root, 0, "squared_error")
+
+
+def test_the_path_under_float_weights_takes_memory_in_step_with_the_tree():
+    def peak(tree):
+        tracemalloc.start()
+        try:
+            assert pruning_path(tree)[-1].loss > 0
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(weighted_tree(1200)) < 6 * peak(weighted_tree(300))
 
 
 def test_with_entropy_the_cost_is_the_regularised_likelihood():
