@@ -1,11 +1,13 @@
 """The `dtprob` command. Each subcommand is a module with a `command`, imported only when used."""
 
 import atexit
+import gc
 import os
+import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -23,21 +25,33 @@ class BadInput(click.ClickException):
     exit_code = 2
 
 
+def _interrupt(*_: object) -> NoReturn:
+    gc.set_threshold(0)  # to look for cycles in half of a large tree would take seconds
+    raise KeyboardInterrupt
+
+
+def _exit_at_once() -> NoReturn:
+    atexit._run_exitfuncs()  # they remove temporary files
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(INTERRUPTED)
+
+
 class Commands(click.Group):
     """Finds subcommands by name, and turns their errors into one line."""
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         """Run as a program. After Ctrl-C, it waits neither for threads nor to free its memory."""
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            with suppress(ValueError):  # this is not the main thread
+                signal.signal(signal.SIGINT, _interrupt)
         try:
             return self.main(*args, **options)
         except SystemExit as ending:
-            if ending.code != INTERRUPTED:
-                raise
-        atexit._run_exitfuncs()  # they remove temporary files
-        for stream in filter(None, (sys.stdout, sys.stderr)):
-            with suppress(OSError):
-                stream.flush()
-        os._exit(INTERRUPTED)
+            if ending.code == INTERRUPTED:
+                _exit_at_once()
+            raise
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

@@ -76,17 +76,18 @@ def _within_budget(data: Dataset, rules: GreedyRules, progress: Progress | None)
     max_depth = len(data) if rules.max_depth is None else rules.max_depth
     pace = {"id3": 1.5, "c45": 2, "cart": 1}[rules.name]  # measured, beside CART's
 
-    def spend(steps: float, ahead: float = 0) -> None:
+    def spend(steps: float, ahead: float) -> None:
+        """A guess at the work `ahead` is reason enough to load kernels, but not to compile."""
         nonlocal spent
         spent += pace * steps
-        is_due = spent + pace * ahead > STEPS_TO_LOAD and can_import("growth.fit")
+        is_due = spent + ahead > STEPS_TO_LOAD and can_import("growth.fit")
         if is_due and (spent > STEPS_TO_COMPILE or is_compiled()):
             raise _OverBudget
 
     levels = max(1, (len(data) // 16).bit_length())
     for depth in range(min(levels, max_depth)):
         for steps in _search_steps(data, rules, len(data) >> depth, depth):
-            spend(steps * 2**depth)
+            spend(steps * 2**depth, 2 * spent)  # a real tree is often up to thrice the work
     spent = 0
 
     def counted(rows: Rows, rules: GreedyRules, depth: int) -> Iterable[Candidate]:
@@ -95,7 +96,7 @@ def _within_budget(data: Dataset, rules: GreedyRules, progress: Progress | None)
             # The levels to come, if each sheds as few rows as those above. They have half of these
             # rows on average, and count for a quarter, being a guess.
             below = min(len(rows) * depth / (len(data) - len(rows) + 1), max_depth - depth)
-            spend(steps, steps * below / 8)
+            spend(steps, pace * steps * below / 8)
         return best(rows, rules, depth)
 
     return learn(Rows.of(data, as_criterion(rules.criterion).is_numeric), rules, progress, counted)

@@ -73,7 +73,9 @@ class _Pruner:
 
         margin = self.estimator.margin(n_terms, weight, 0)
         leaf_wins = wins(as_leaf - subtree.errors, rows.leaf, lambda: subtree.node)
-        at = max(reversed(range(len(parts))), key=lambda i: children[i].node.weight)
+        is_counted = self.problem.table.unit and not self.is_shared
+        sizes = [*map(len, parts)] if is_counted else [child.node.weight for child in children]
+        at = max(reversed(range(len(parts))), key=sizes.__getitem__)
         heaviest = children[at]
         if not self.rules.subtree_raising or heaviest.router is None:  # raised, it is the leaf
             return self._leaf(rows) if leaf_wins else subtree

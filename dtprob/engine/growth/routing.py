@@ -10,6 +10,7 @@ from dtprob.data import Column
 from dtprob.data.column import Keys, Rows
 from dtprob.engine.search.arrays import Array
 from dtprob.tree import Split, Threshold
+from dtprob.tree.splits import EVERY_BRANCH
 
 Router: TypeAlias = Callable[[Rows], Iterable[tuple[int, Array]]]
 """Each route that some of the rows take, in order, with an index that picks them out.
@@ -25,10 +26,13 @@ def router_of(column: Column, split: Split, known: Keys) -> Router:
 
     def by_threshold(rows: Rows) -> Iterable[tuple[int, Array]]:
         keys = column.keys[rows]
-        masks = {0: keys <= limit, 1: keys > limit}
-        if column.has_missing:
-            masks[missing] = np.isnan(keys) | masks.get(missing, False)
-        return [(route, masks[route]) for route in sorted(masks) if np.count_nonzero(masks[route])]
+        above = keys > limit
+        if not column.has_missing:
+            n_above = np.count_nonzero(above)
+            return [(0, ~above)] * int(n_above < len(rows)) + [(1, above)] * int(n_above > 0)
+        routes = np.where(np.isnan(keys), missing, above)
+        masks = ((route, routes == route) for route in (EVERY_BRANCH, 0, 1))
+        return [(route, mask) for route, mask in masks if np.count_nonzero(mask)]
 
     def by_category(rows: Rows) -> Iterable[tuple[int, Array]]:
         keys = column.keys[rows]
