@@ -31,8 +31,8 @@ def learn_compiled(data: Dataset, rules: GreedyRules, progress: Progress | None 
         if problem.has_shared_rows:
             return learn(problem.rows(), rules, progress, chooser(problem), pruner)
         # With no row in two leaves, the tree cannot outgrow the plain grower's limit.
-        grown = grow_in_threads(problem, threads, progress)
-        root, unproved = build(problem, grown), grown.records["unproved"].any()
+        records, notes, settled = grow_in_threads(problem, threads, progress)
+        root, unproved = build(problem, records, notes, settled), records["unproved"].any()
         if isinstance(rules, C45Rules):
             root, _ = simplified(root, problem.rows(), rules, pruner)
         threads.shutdown()

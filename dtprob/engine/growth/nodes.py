@@ -10,7 +10,7 @@ import numpy as np
 from dtprob.data import Column
 from dtprob.engine.growth.decimals import midpoints
 from dtprob.engine.growth.problem import Problem
-from dtprob.engine.growth.schedule import Grown
+from dtprob.engine.growth.schedule import Settled
 from dtprob.engine.search.arrays import Array
 from dtprob.engine.search.outcome import CLOSE, LEAF, PRESENCE, SUBSET, THRESHOLD
 from dtprob.probability import Distribution, Value
@@ -21,25 +21,24 @@ from dtprob.tree import Categories, Leaf, Node, Presence, Split, Threshold
 from dtprob.tree.nodes import assemble
 
 
-def build(problem: Problem, grown: Grown) -> Node:
+def build(problem: Problem, records: Array, notes: Array, settled: Settled) -> Node:
     """The root of the grown tree."""
-    records, kinds = grown.records, grown.records["kind"]
-    parts = np.empty(len(records), object)
+    kinds, parts = records["kind"], np.empty(len(records), object)
     parts[kinds == LEAF] = np.fromiter(_leaves(problem, records["start"][kinds == LEAF]), object)
     chosen = np.flatnonzero((kinds != LEAF) & (kinds < CLOSE))
     sorts = records["feature"][chosen] * CLOSE + kinds[chosen]
     order = np.argsort(sorts)
     for at in np.split(chosen[order], np.unique(sorts[order], return_index=True)[1])[1:]:
-        parts[at] = np.fromiter(splits(problem, records[at], grown.notes), object)
+        parts[at] = np.fromiter(splits(problem, records[at], notes), object)
     for i in np.flatnonzero(kinds >= CLOSE):
-        parts[i] = grown.settled[records[i]["start"], records[i]["depth"]]
+        parts[i] = settled[records[i]["start"], records[i]["depth"]]
     return assemble(parts.tolist())
 
 
 def _leaves(problem: Problem, starts: Array) -> Iterator[Leaf]:
     """Leaves tile the table, and within each the rows of one label are together."""
     table = problem.table
-    labels, rows = table.order[-1] >> 32, problem.index(0, len(problem.data))
+    labels, rows = table.order[-1] >> 32, table.order[-1] & 0xFFFFFFFF
     is_first = np.ones(len(rows), bool)
     is_first[1:] = labels[1:] != labels[:-1]
     is_first[starts] = True

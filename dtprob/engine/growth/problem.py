@@ -10,7 +10,6 @@ import numpy as np
 from attrs import evolve, field, frozen
 
 from dtprob.data import Column, Dataset, Kind
-from dtprob.data.column import Rows as Index
 from dtprob.engine.growth.decimals import exact_values
 from dtprob.engine.search.arrays import Array, SortedTable
 from dtprob.engine.search.encode import NO_TARGETS, Scaled, encode
@@ -105,14 +104,9 @@ class Problem:
             self._categories[column.name] = exact_values(column, column.distinct)
         return self._categories[column.name]
 
-    def index(self, start: int, end: int) -> Index:
-        """The numbers of a node's rows."""
-        index: Index = self.table.order[-1, start:end] & 0xFFFFFFFF
-        return index
-
-    def rows(self, index: Index | None = None) -> Rows:
-        """These rows, or else all, as the specification sees them."""
-        index = np.arange(len(self.data)) if index is None else index
+    def rows(self, start: int = 0, end: int | None = None) -> Rows:
+        """The rows of a node, or else all, as the specification sees them."""
+        index = self.table.order[-1, start:end] & 0xFFFFFFFF if end else np.arange(len(self.data))
         return Rows(self.exact_table, index, self.weights.scale)
 
     def best(self, rows: Rows, record: np.void, notes: Array) -> Iterable[Candidate]:

@@ -24,78 +24,70 @@ from dtprob.tree import Branch, Categories, Node, Split
 
 def prune(problem: Problem, root: Node, whole: Rows, rules: C45Rules) -> tuple[Node, bool]:
     """The compiled twin of `prune_by_error`."""
-    pruner = _Pruner(problem, rules)
-    return unwind(pruner.prune(root, whole)).node, pruner.rounded
+    confidence, is_shared, rounded = Fraction(rules.confidence), problem.has_shared_rows, False
+    estimator, slack = Estimator.of(confidence), double(*rules.prune_slack.as_integer_ratio())
+    weights = _doubles(problem.weights.integers, problem.weights.scale)[problem.table.weight_ids]
 
+    def leaf(rows: Rows) -> Subtree:
+        counts = {y: double(weight, rows.scale) for y, weight in rows.counts.items()}
+        return Subtree(rows.leaf(), None, (), counts, estimator.of_counts(counts), 1)
 
-class _Pruner:
-    def __init__(self, problem: Problem, rules: C45Rules) -> None:
-        self.problem, self.rules, self.is_shared = problem, rules, problem.has_shared_rows
-        self.estimator = Estimator.of(Fraction(self.rules.confidence))
-        self.slack = double(*self.rules.prune_slack.as_integer_ratio())
-        scaled = problem.weights
-        self.weights = _doubles(scaled.integers, scaled.scale)[problem.table.weight_ids]
-        self.rounded = False
-
-    def prune(self, node: Node | None, rows: Rows) -> Recursive[Subtree]:
+    def pruned(node: Node | None, rows: Rows) -> Recursive[Subtree]:
         """Fill a node with `rows`, which may be more than it had, and prune it."""
-        self.rounded |= rows.rounded
+        nonlocal rounded
+        rounded |= rows.rounded
         if not isinstance(node, Branch):
-            return self._leaf(rows)
-        column, split, known = self.problem.data.column(node.split.feature), node.split, np.empty(0)
+            return leaf(rows)
+        column, split, known = problem.data.column(node.split.feature), node.split, np.empty(0)
         below: Sequence[Node | None] = node.children
         if isinstance(split, Categories):
             known = (here := column.take(rows.index)).distinct
             if len(known) > split.n_branches:
                 split, below = widened(node, here)
         router = router_of(column, split, known)
-        if self.is_shared:
+        if is_shared:
             parts = rows.partition(split)
         else:
             parts = [rows.take(own) for _, own in router(rows.index)]
         children: list[Subtree] = []
         for child, part in zip(below, parts, strict=True):
-            children.append((yield self.prune(child, part)))
+            children.append((yield pruned(child, part)))
         subtree = _joined(split, router, children)
-        as_leaf = self.estimator.of_counts(subtree.counts)
+        as_leaf = estimator.of_counts(subtree.counts)
         weight, n_terms = sum(subtree.counts.values()), 2 * (len(rows) + subtree.n_leaves)
 
         def wins(excess: float, simpler: Callable[[], Node], other: Callable[[], Node]) -> bool:
-            if abs(excess - self.slack) > margin:
-                return excess < self.slack
-            confidence = Fraction(self.rules.confidence)
-            return no_worse(
-                leaf_tallies(simpler()), leaf_tallies(other()), confidence, self.rules.prune_slack
-            )
+            if abs(excess - slack) > margin:
+                return excess < slack
+            tallies = leaf_tallies(simpler()), leaf_tallies(other())
+            return no_worse(*tallies, confidence, rules.prune_slack)
 
         def raised() -> Node:
             return unwind(refill(heaviest.node, rows))
 
-        margin = self.estimator.margin(n_terms, weight, 0)
+        margin = estimator.margin(n_terms, weight, 0)
         leaf_wins = wins(as_leaf - subtree.errors, rows.leaf, lambda: subtree.node)
-        is_counted = self.problem.table.unit and not self.is_shared
+        is_counted = problem.table.unit and not is_shared
         sizes = [*map(len, parts)] if is_counted else [child.node.weight for child in children]
         at = max(reversed(range(len(parts))), key=sizes.__getitem__)
         heaviest = children[at]
-        if not self.rules.subtree_raising or heaviest.router is None:  # raised, it is the leaf
-            return self._leaf(rows) if leaf_wins else subtree
-        given = self.problem.table.labels, self.estimator, heaviest
-        if self.is_shared:
-            weights = _doubles(rows.weights, rows.scale)
-            errors, slop, n_leaves = refilled(*given, rows.index, weights)
-            margin = self.estimator.margin(n_terms + n_leaves, weight, slop)
+        if not rules.subtree_raising or heaviest.router is None:  # raised, it is the leaf
+            return leaf(rows) if leaf_wins else subtree
+        given = problem.table.labels, estimator, heaviest
+        if is_shared:
+            shares = _doubles(rows.weights, rows.scale)
+            errors, slop, n_leaves = refilled(*given, rows.index, shares)
+            margin = estimator.margin(n_terms + n_leaves, weight, slop)
         else:
             others = np.concatenate([part.index for i, part in enumerate(parts) if i != at])
-            errors = with_more_rows(*given, others, self.weights)
+            errors = with_more_rows(*given, others, weights)
         if leaf_wins and wins(as_leaf - errors, rows.leaf, raised):
-            return self._leaf(rows)
+            return leaf(rows)
         if wins(errors - subtree.errors, raised, lambda: subtree.node):
-            subtree = yield self.prune(heaviest.node, rows)
+            subtree = yield pruned(heaviest.node, rows)
         return subtree
 
-    def _leaf(self, rows: Rows) -> Subtree:
-        counts = {y: double(weight, rows.scale) for y, weight in rows.counts.items()}
-        return Subtree(rows.leaf(), None, (), counts, self.estimator.of_counts(counts), 1)
+    return unwind(pruned(root, whole)).node, rounded
 
 
 def _doubles(integers: Sequence[int], scale: int) -> Array:

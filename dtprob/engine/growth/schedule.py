@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, Future
 from itertools import pairwise
 from queue import SimpleQueue
+from typing import TypeAlias
 
 import numpy as np
-from attrs import frozen
 
 from dtprob.engine.growth.growth import GROWERS, journal
 from dtprob.engine.growth.problem import Problem
@@ -24,21 +24,14 @@ from dtprob.tree import Split
 MIN_BUDGET, MAX_BUDGET = 200_000, 3_000_000
 """How many cells a thread visits before it reports: a few milliseconds' worth."""
 
-
-@frozen(eq=False)
-class Grown:
-    """A tree as `growth.RECORD`s, each node before its children, with their notes.
-
-    A record that is still `CLOSE` or `OPEN` has its split in `settled`, under its start and depth.
-    """
-
-    records: Array
-    notes: Array
-    settled: dict[tuple[int, int], Split]
+Settled: TypeAlias = dict[tuple[int, int], Split]
+"""The split of each record that is still `CLOSE` or `OPEN`, under its start and depth."""
 
 
-def grow_in_threads(problem: Problem, threads: Executor, progress: Progress | None) -> Grown:
-    """Grow the whole tree. The calling thread runs only Python, so that Ctrl-C reaches it."""
+def grow_in_threads(
+    problem: Problem, threads: Executor, progress: Progress | None
+) -> tuple[Array, Array, Settled]:
+    """The tree's records in preorder, and their notes. This thread stays free for Ctrl-C."""
     table, n_rows = problem.table, len(problem.data)
     limits = limits_of(problem.search, problem.data, table)
     max_depth = -1 if problem.rules.max_depth is None else min(problem.rules.max_depth, n_rows)
@@ -84,7 +77,7 @@ def grow_in_threads(problem: Problem, threads: Executor, progress: Progress | No
             progress(n_done / n_rows)
     records = np.concatenate(all_records)
     records = records[np.argsort(records["start"] << 32 | records["depth"])]
-    return Grown(records, np.concatenate(all_notes), settled)
+    return records, np.concatenate(all_notes), settled
 
 
 def _halves(nodes: Array) -> Iterator[Array]:
@@ -100,7 +93,7 @@ def _settle(
 ) -> tuple[Split, list[int]] | None:
     """Let the plain search choose. Then divide the node, or else make its record a leaf's."""
     start, end = int(record["start"]), int(record["end"])
-    rows = problem.rows(problem.index(start, end))
+    rows = problem.rows(start, end)
     best = next(iter(problem.best(rows, record, notes)), None)
     if best is None:
         record["kind"] = LEAF
