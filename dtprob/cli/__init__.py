@@ -3,7 +3,6 @@
 import atexit
 import gc
 import os
-import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
@@ -25,9 +24,10 @@ class BadInput(click.ClickException):
     exit_code = 2
 
 
-def _interrupt(*_: object) -> NoReturn:
-    gc.set_threshold(0)  # to look for cycles in half of a large tree would take seconds
-    raise KeyboardInterrupt
+def _keep_pauses_short(phase: str, collection: dict[str, int]) -> None:
+    """Ctrl-C waits for the cycle collector, so hide from it a large new tree, and what is old."""
+    if gc.get_count()[0] > 200_000 or (phase, collection["generation"]) == ("stop", 2):
+        gc.freeze()
 
 
 def _exit_at_once() -> NoReturn:
@@ -43,9 +43,7 @@ class Commands(click.Group):
 
     def __call__(self, *args: Any, **options: Any) -> Any:
         """Run as a program. After Ctrl-C, it waits neither for threads nor to free its memory."""
-        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-            with suppress(ValueError):  # this is not the main thread
-                signal.signal(signal.SIGINT, _interrupt)
+        gc.callbacks.append(_keep_pauses_short)
         try:
             return self.main(*args, **options)
         except SystemExit as ending:

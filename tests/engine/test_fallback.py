@@ -180,3 +180,21 @@ main(["fit", "weather"])
 """
     done = python(code, check=False)
     assert (done.returncode, done.stdout, done.stderr) == (130, "tidied\n", "")
+
+
+def test_a_command_does_not_search_a_large_new_tree_for_cycles():
+    # The collector cannot be interrupted. A compiled fit pauses it, as here.
+    code = """
+import gc
+from dtprob.cli import fit, main
+def grow(**_):
+    gc.disable()
+    tree = [[] for _ in range(300_000)]
+    gc.callbacks.append(lambda phase, _: phase == "start" and print(len(gc.get_objects()) < 1000))
+    gc.enable()
+    gc.collect()
+    gc.callbacks.pop()
+fit.command.callback = grow
+main(["fit", "weather"])
+"""
+    assert set(python(code).stdout.split()) == {"True"}

@@ -27,6 +27,7 @@ def prune(problem: Problem, root: Node, whole: Rows, rules: C45Rules) -> tuple[N
     confidence, is_shared, rounded = Fraction(rules.confidence), problem.has_shared_rows, False
     estimator, slack = Estimator.of(confidence), double(*rules.prune_slack.as_integer_ratio())
     weights = _doubles(problem.weights.integers, problem.weights.scale)[problem.table.weight_ids]
+    labels, is_counted = problem.table.labels, problem.table.unit and not is_shared
 
     def leaf(rows: Rows) -> Subtree:
         counts = {y: double(weight, rows.scale) for y, weight in rows.counts.items()}
@@ -38,7 +39,7 @@ def prune(problem: Problem, root: Node, whole: Rows, rules: C45Rules) -> tuple[N
         rounded |= rows.rounded
         if not isinstance(node, Branch):
             return leaf(rows)
-        column, split, known = problem.data.column(node.split.feature), node.split, np.empty(0)
+        column, split, known = rows.table.columns[node.split.feature], node.split, np.empty(0)
         below: Sequence[Node | None] = node.children
         if isinstance(split, Categories):
             known = (here := column.take(rows.index)).distinct
@@ -67,13 +68,12 @@ def prune(problem: Problem, root: Node, whole: Rows, rules: C45Rules) -> tuple[N
 
         margin = estimator.margin(n_terms, weight, 0)
         leaf_wins = wins(as_leaf - subtree.errors, rows.leaf, lambda: subtree.node)
-        is_counted = problem.table.unit and not is_shared
         sizes = [*map(len, parts)] if is_counted else [child.node.weight for child in children]
         at = max(reversed(range(len(parts))), key=sizes.__getitem__)
         heaviest = children[at]
         if not rules.subtree_raising or heaviest.router is None:  # raised, it is the leaf
             return leaf(rows) if leaf_wins else subtree
-        given = problem.table.labels, estimator, heaviest
+        given = labels, estimator, heaviest
         if is_shared:
             shares = _doubles(rows.weights, rows.scale)
             errors, slop, n_leaves = refilled(*given, rows.index, shares)
