@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, cast
 
 from attrs import frozen
@@ -224,9 +225,12 @@ def plot_pruning_path(tree: Tree, loss: str = "impurity", *, ax: Axes | None = N
 
     alphas = [float(step.alpha) for step in path]
     alphas.append(1.2 * alphas[-1] or 1)  # the last tree holds from its alpha on
+    # Exact losses can have digits for each leaf. Each leaf that a step removes adds its alpha.
+    added = (float(b.alpha * (a.n_leaves - b.n_leaves)) for a, b in pairwise(path))
+    losses = accumulate(added, initial=float(path[0].loss))
     curves = [
         (ax, "leaves", [float(step.n_leaves) for step in path], PALETTE[1]),
-        (ax.twinx(), "training loss per row", [float(step.loss) for step in path], PALETTE[4]),
+        (ax.twinx(), "training loss per row", list(losses), PALETTE[4]),
     ]
     for side, name, heights, colour in curves:
         side.step(alphas, [*heights, heights[-1]], where="post", color=colour)
