@@ -1,15 +1,22 @@
 """The `dtprob` command. Each subcommand is a module with a `command`, imported only when used."""
 
+import atexit
+import gc
+import os
 import sys
+from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
 from dtprob import __version__
 from dtprob.errors import DtprobError
+from dtprob.formats.text import inert
 
 COMMANDS = ("fit", "gain", "predict", "audit", "check", "vectors")
+
+INTERRUPTED = 130
 
 
 class BadInput(click.ClickException):
@@ -18,8 +25,32 @@ class BadInput(click.ClickException):
     exit_code = 2
 
 
+def _keep_pauses_short(phase: str, collection: dict[str, int]) -> None:
+    """Ctrl-C waits for the cycle collector, so hide from it a large new tree, and what is old."""
+    if gc.get_count()[0] > 200_000 or (phase, collection["generation"]) == ("stop", 2):
+        gc.freeze()
+
+
+def _exit_at_once() -> NoReturn:
+    atexit._run_exitfuncs()  # they remove temporary files
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(INTERRUPTED)
+
+
 class Commands(click.Group):
     """Finds subcommands by name, and turns their errors into one line."""
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        """Run as a program. After Ctrl-C, it waits neither for threads nor to free its memory."""
+        gc.callbacks.append(_keep_pauses_short)
+        try:
+            return self.main(*args, **options)
+        except SystemExit as ending:
+            if ending.code == INTERRUPTED:
+                _exit_at_once()
+            raise
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -32,7 +63,7 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except DtprobError as error:
-            raise BadInput(str(error)) from None
+            raise BadInput(inert(str(error))) from None
         except BrokenPipeError:
             sys.stdout = None  # or Python would complain of the same pipe on its way out
             ctx.exit(141)
@@ -40,7 +71,7 @@ class Commands(click.Group):
             place = f"{error.filename}: " if error.filename else ""
             raise BadInput(f"{place}{error.strerror or error}") from None
         except KeyboardInterrupt:
-            ctx.exit(130)
+            ctx.exit(INTERRUPTED)
         except (click.ClickException, click.exceptions.Exit, click.Abort):
             raise
         except Exception as error:

@@ -9,6 +9,7 @@ from functools import cache, partial
 
 from dtprob.data import Dataset, Kind
 from dtprob.engine import KERNEL_CRITERIA
+from dtprob.engine.fallback import Unavailable, can_import
 from dtprob.errors import unknown
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
@@ -36,12 +37,14 @@ def check_engine(engine: str) -> None:
 def suits_prediction(n_rows: int, n_columns: int, depth: Callable[[], int]) -> bool:
     """Whether reading the cells or passing the tests, one by one, is more work than loading."""
     most = STEPS_TO_LOAD // 2
-    return n_rows * n_columns > most or (n_rows >= 200 and n_rows * depth() > most)
+    is_long = n_rows * n_columns > most or (n_rows >= 200 and n_rows * depth() > most)
+    return is_long and can_import("predict")
 
 
 def suits_audit(engine: str, n_cells: int) -> bool:
     """Whether to screen thresholds in doubles, given the cells summed over a tree's nodes."""
-    return engine == "compiled" or (engine == "auto" and 10 * n_cells >= STEPS_TO_COMPILE)
+    is_wanted = engine == "compiled" or (engine == "auto" and 10 * n_cells >= STEPS_TO_COMPILE)
+    return is_wanted and can_import("audit.kernel")
 
 
 class _OverBudget(Exception):
@@ -51,16 +54,17 @@ class _OverBudget(Exception):
 def learn_by(engine: str, data: Dataset, rules: GreedyRules, progress: Progress | None) -> Learned:
     """What `spec.learner.learn` gives on a table with no row of weight 0."""
     check_engine(engine)
-    criterion = as_criterion(rules.criterion)
-    if engine == "plain" or rules.criterion not in (*KERNEL_CRITERIA, "gain_ratio"):
-        return learn(Rows.of(data, criterion.is_numeric), rules, progress)
-    if engine == "auto":
-        progress = progress and _never_back(progress)
-        with suppress(_OverBudget):
-            return _within_budget(data, rules, progress)
-    from dtprob.engine.growth.fit import learn_compiled
+    progress = progress and _never_back(progress)
+    if engine != "plain" and rules.criterion in (*KERNEL_CRITERIA, "gain_ratio"):
+        if engine == "auto":
+            with suppress(_OverBudget):
+                return _within_budget(data, rules, progress)
+        if can_import("growth.fit"):
+            from dtprob.engine.growth.fit import learn_compiled
 
-    return learn_compiled(data, rules, progress)
+            with suppress(Unavailable):
+                return learn_compiled(data, rules, progress)
+    return learn(Rows.of(data, as_criterion(rules.criterion).is_numeric), rules, progress)
 
 
 def _within_budget(data: Dataset, rules: GreedyRules, progress: Progress | None) -> Learned:
@@ -69,22 +73,30 @@ def _within_budget(data: Dataset, rules: GreedyRules, progress: Progress | None)
     The count goes on because size says too little: 5,000 rows can make a tree of depth 5,000.
     """
     is_compiled, spent = cache(partial(_is_compiled, rules.name)), 0.0
+    max_depth = len(data) if rules.max_depth is None else rules.max_depth
+    pace = {"id3": 1.5, "c45": 2, "cart": 1}[rules.name]  # measured, beside CART's
 
-    def spend(steps: float) -> None:
+    def spend(steps: float, ahead: float) -> None:
+        """A guess at the work `ahead` is reason enough to load kernels, but not to compile."""
         nonlocal spent
-        spent += steps
-        if spent > STEPS_TO_COMPILE or (spent > STEPS_TO_LOAD and is_compiled()):
+        spent += pace * steps
+        is_due = spent + ahead > STEPS_TO_LOAD and can_import("growth.fit")
+        if is_due and (spent > STEPS_TO_COMPILE or is_compiled()):
             raise _OverBudget
 
     levels = max(1, (len(data) // 16).bit_length())
-    for depth in range(levels if rules.max_depth is None else min(levels, rules.max_depth)):
+    for depth in range(min(levels, max_depth)):
         for steps in _search_steps(data, rules, len(data) >> depth, depth):
-            spend(steps * 2**depth)
+            spend(steps * 2**depth, 2 * spent)  # a real tree is often up to thrice the work
     spent = 0
 
     def counted(rows: Rows, rules: GreedyRules, depth: int) -> Iterable[Candidate]:
         if not (rows.is_pure or depth == rules.max_depth):
-            spend(sum(_search_steps(data, rules, len(rows), depth)))
+            steps = sum(_search_steps(data, rules, len(rows), depth))
+            # The levels to come, if each sheds as few rows as those above. They have half of these
+            # rows on average, and count for a quarter, being a guess.
+            below = min(len(rows) * depth / (len(data) - len(rows) + 1), max_depth - depth)
+            spend(steps, pace * steps * below / 8)
         return best(rows, rules, depth)
 
     return learn(Rows.of(data, as_criterion(rules.criterion).is_numeric), rules, progress, counted)
@@ -97,17 +109,16 @@ def _search_steps(data: Dataset, rules: GreedyRules, n_rows: int, depth: int) ->
         yield (30 + n_rows / 4) * depth
     numeric, n_labels = as_criterion(rules.criterion).is_numeric, len(data.target.distinct)
     n_labels = min(n_labels, n_rows)
+    has_one_ranking = rules.criterion == "squared_error" if numeric else n_labels == 2
     for column in data.features:
         n_values = min(len(column.distinct), n_rows)
         sweep = n_values * (5 + n_labels / 4 * (not numeric and rules.criterion != "gini"))
         if column.kind is not Kind.CATEGORICAL and not isinstance(rules, ID3Rules):
             yield sweep
-        elif (
-            not isinstance(rules, CARTRules) or n_labels == 2 or rules.criterion == "squared_error"
-        ):
+        elif not isinstance(rules, CARTRules) or has_one_ranking:
             yield 2 * sweep
         elif n_values <= MAX_EXHAUSTIVE_CATEGORIES:
-            yield (5 + min(n_rows, n_values * n_labels) / 10) * 2**n_values
+            yield (5 + min(n_rows, n_values * n_labels) / 20) * 2**n_values
         else:
             yield 2 * sweep * (1 if numeric else n_labels)
 
@@ -120,7 +131,7 @@ def _is_compiled(algorithm: str) -> bool:
 
 
 def _never_back(progress: Progress) -> Progress:
-    """The compiled path starts afresh when it takes over, but a progress bar should not."""
+    """One path starts afresh when it takes over from the other, but a progress bar should not."""
     most = 0.0
 
     def report(done: float) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from attrs import frozen
 
 from dtprob.engine.audit.job import MISSING, Job
+from dtprob.engine.fallback import Unavailable
 from dtprob.spec.criteria import ENTROPY, GINI, SQUARED_ERROR, Criterion
 from dtprob.spec.learner import Progress
 from dtprob.spec.rows import Rows
@@ -17,7 +18,7 @@ from dtprob.spec.rows import Rows
 SAFETY = 2.0
 """The derived error bound is multiplied by this."""
 
-_CRITERIA = GINI, ENTROPY, SQUARED_ERROR  # in the order of their numbers in `job`
+_CRITERIA = GINI, ENTROPY, SQUARED_ERROR  # in the order of their numbers
 _LARGEST = 2**100  # of weights and targets, so that nothing overflows
 _ROOM = 64  # thresholds for each feature at a node; a node with more is searched exactly
 _CELLS = 4_000_000  # for one call, so that Ctrl-C and progress get their turn
@@ -101,7 +102,10 @@ class Sieve:
     def run(
         self, nodes: Sequence[Rows], spans: Sequence[Span], progress: Progress
     ) -> Iterator[tuple[Rows, Kept]]:
-        """Screen a tree, whose nodes are in preorder. A node with too many ties is left out."""
+        """Screen a tree, whose nodes are in preorder. A node with too many ties is left out.
+
+        So is every node, if the kernel does not compile.
+        """
         from dtprob.engine.audit.kernel import screen_nodes
 
         keys = self.keys
@@ -112,7 +116,10 @@ class Sieve:
         node = 0
         while node < len(work):
             last = min(len(work), int(np.searchsorted(work, work[node] + _CELLS)) + 1)
-            first, node = node, screen_nodes(job, node, last, _ROOM * len(keys))
+            try:
+                first, node = node, screen_nodes(job, node, last, _ROOM * len(keys))
+            except Unavailable:
+                return
             sizes = job.sizes[first:node].tolist()
             f, below, above, side, own = job.found[: sum(max(size, 0) for size in sizes)].T
             fields = f, keys[f, below], keys[f, above], side, own

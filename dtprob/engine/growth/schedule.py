@@ -9,55 +9,46 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, Future
 from itertools import pairwise
 from queue import SimpleQueue
+from typing import TypeAlias
 
 import numpy as np
-from attrs import frozen
 
-from dtprob.engine.growth.growth import GROWERS, Journal, journal
-from dtprob.engine.growth.partition import divide_node
+from dtprob.engine.growth.growth import GROWERS, journal
 from dtprob.engine.growth.problem import Problem
-from dtprob.engine.search.arrays import CLOSE, LEAF, THRESHOLD, Array, Scratch, scratch
-from dtprob.engine.search.choose import limits_of
+from dtprob.engine.search.arrays import Array, scratch
+from dtprob.engine.search.limits import limits_of
+from dtprob.engine.search.outcome import CLOSE, LEAF, THRESHOLD
 from dtprob.spec.learner import Progress, is_proved_leaf
 from dtprob.tree import Split
 
 MIN_BUDGET, MAX_BUDGET = 200_000, 3_000_000
 """How many cells a thread visits before it reports: a few milliseconds' worth."""
 
-
-@frozen(eq=False)
-class Grown:
-    """A tree as `growth.RECORD`s, each node before its children, with their notes.
-
-    A record that is still `CLOSE` or `OPEN` has its split in `settled`, under its start and depth.
-    """
-
-    records: Array
-    notes: Array
-    settled: dict[tuple[int, int], Split]
+Settled: TypeAlias = dict[tuple[int, int], Split]
+"""The split of each record that is still `CLOSE` or `OPEN`, under its start and depth."""
 
 
-def grow_in_threads(problem: Problem, threads: Executor, progress: Progress | None) -> Grown:
-    """Grow the whole tree. The calling thread runs only Python, so that Ctrl-C reaches it."""
+def grow_in_threads(
+    problem: Problem, threads: Executor, progress: Progress | None
+) -> tuple[Array, Array, Settled]:
+    """The tree's records in preorder, and their notes. This thread stays free for Ctrl-C."""
     table, n_rows = problem.table, len(problem.data)
     limits = limits_of(problem.search, problem.data, table)
     max_depth = -1 if problem.rules.max_depth is None else min(problem.rules.max_depth, n_rows)
     budget = min(max(table.order.size, MIN_BUDGET), MAX_BUDGET)
     grow, local = GROWERS[problem.rules.name], threading.local()
+    branch = np.zeros(n_rows, np.int32)
 
-    def memory() -> tuple[Scratch, Journal]:
+    def work(nodes: Array) -> tuple[Array, Array, Array]:
         if not hasattr(local, "s"):
             local.s = scratch(n_rows, len(table.categorical), len(problem.outcomes))
             local.out = journal(n_rows, len(table.categorical))
-        return local.s, local.out
-
-    def work(nodes: Array) -> tuple[Array, Array, Array]:
-        s, out = memory()
+        s, out = local.s, local.out
         out.stack[: len(nodes)] = nodes
         height, n_records, n_notes = grow(table, s, out, len(nodes), max_depth, budget, *limits)
         return out.stack[:height].copy(), out.records[:n_records].copy(), out.notes[:n_notes].copy()
 
-    work(np.empty((0, 3), np.int64))  # any compiling happens here, where Ctrl-C can stop it
+    work(np.empty((0, 3), np.int64))  # exit would wait for a pool thread that waits to compile
     finished: SimpleQueue[Future[tuple[Array, Array, Array]]] = SimpleQueue()
     all_records, all_notes, settled = [], [], {}
     pending = [np.array([[0, n_rows, 0]])]
@@ -70,7 +61,7 @@ def grow_in_threads(problem: Problem, threads: Executor, progress: Progress | No
         children = []
         for i in np.flatnonzero(records["kind"] >= CLOSE):
             start, depth = int(records[i]["start"]), int(records[i]["depth"])
-            if found := _settle(problem, memory()[0], records[i], notes):
+            if found := _settle(problem, branch, records[i], notes):
                 settled[start, depth], starts = found
                 children += [(a, b, depth + 1) for a, b in pairwise(starts)]
         pending = [*_halves(left_over), *_halves(np.array(children))]
@@ -86,7 +77,7 @@ def grow_in_threads(problem: Problem, threads: Executor, progress: Progress | No
             progress(n_done / n_rows)
     records = np.concatenate(all_records)
     records = records[np.argsort(records["start"] << 32 | records["depth"])]
-    return Grown(records, np.concatenate(all_notes), settled)
+    return records, np.concatenate(all_notes), settled
 
 
 def _halves(nodes: Array) -> Iterator[Array]:
@@ -98,17 +89,18 @@ def _halves(nodes: Array) -> Iterator[Array]:
 
 
 def _settle(
-    problem: Problem, s: Scratch, record: np.void, notes: Array
+    problem: Problem, branch: Array, record: np.void, notes: Array
 ) -> tuple[Split, list[int]] | None:
     """Let the plain search choose. Then divide the node, or else make its record a leaf's."""
     start, end = int(record["start"]), int(record["end"])
-    rows = problem.rows(problem.index(start, end))
+    rows = problem.rows(start, end)
     best = next(iter(problem.best(rows, record, notes)), None)
     if best is None:
         record["kind"] = LEAF
         record["unproved"] = not is_proved_leaf(rows, problem.rules, int(record["depth"]))
         return None
     record["unproved"] |= not best.exhaustive
-    s.branch[rows.index] = rows.routes(best.split)
-    divide_node(problem.table, s, start, end, best.split.n_branches)
-    return best.split, s.links[0, : best.split.n_branches + 1].tolist()
+    branch[rows.index] = routes = rows.routes(best.split)
+    lines = problem.table.order[:, start:end]
+    lines[:] = np.take_along_axis(lines, branch[lines & 0xFFFFFFFF].argsort(kind="stable"), 1)
+    return best.split, [start, *(start + np.bincount(routes).cumsum()).tolist()]
