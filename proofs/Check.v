@@ -1,8 +1,8 @@
 (** * A checker that decides whether a tree is legal
 
     Glossary
-      none_under        no split with large enough parts costs less than a bar, or as little
-      check rules rows t
+      none_under          no split with large enough parts costs less than a bar, or as little
+      check rules rows t  true exactly when the tree is legal
 
     Headline: check_correct.  A certificate applies certified or refuted, and runs check. *)
 
@@ -16,6 +16,24 @@ Fixpoint every {A} (p : A -> bool) (l : list A) : bool :=
 
 Definition at_least_0 (strictly : bool) (a : amount) : bool :=
   match sign a with Gt => true | Eq => negb strictly | Lt => false end.
+
+(** [parts_of], but each row is asked once. *)
+Definition routed q (n : nat) rows : list (list row) :=
+  let answers := map (fun r => (Z.of_nat (answer q r), r)) rows in
+  map (fun i => map snd (filter (fun a => fst a =? i) answers)) (map Z.of_nat (seq 0 n)).
+
+Lemma routed_parts q n rows : routed q n rows = parts_of q n rows.
+Proof.
+  unfold routed. rewrite map_map. apply map_ext. intros i.
+  induction rows as [|r rows IH]; [easy|]. cbn [map filter fst]. rewrite <- IH.
+  destruct (Z.eqb_spec (Z.of_nat (answer q r)) (Z.of_nat i)), (Nat.eqb_spec (answer q r) i);
+    easy || lia.
+Qed.
+
+Definition all_filled := every (fun part : list row => if part then false else true).
+
+Lemma all_filled_true parts : all_filled parts = true <-> ~ In [] parts.
+Proof. unfold all_filled. induction parts as [|[|] ? IH]; simpl; intuition easy. Qed.
 
 Section Check.
 Context (given : rules) (enclosure : positive -> Z * Z).
@@ -36,7 +54,8 @@ Definition highest rows : amount :=
 
 Definition best rows (own : list (list row)) : bool :=
   let ss := map (sums_of (probes_of c rows)) own in
-  large ss &&& at_least_0 false (minus (highest rows) (costs c ss)) &&& none_under false rows (costs c ss).
+  large ss &&& at_least_0 false (minus (highest rows) (costs c ss)) &&& none_under false rows
+    (costs c ss).
 
 Definition pairwise {A B} (p : A -> B -> bool) :=
   fix go (bs : list B) (l : list A) : bool :=
@@ -48,9 +67,9 @@ Fixpoint check_at (depth : Z) rows (t : tree) : bool :=
       existsb predicts claims &&& forallb (holds given rows) claims &&&
       (negb (may_split given depth rows) ||| none_under true rows (highest rows))
   | Branch claims q children =>
-      let own := parts_of q (length children) rows in
+      let own := routed q (length children) rows in
       forallb (holds given rows) claims &&& may_split given depth rows &&&
-      well_posed given q (length children) rows &&& best rows own &&&
+      well_posed given q (length children) rows &&& all_filled own &&& best rows own &&&
       pairwise (check_at (depth + 1)) children own
   end.
 
@@ -65,7 +84,8 @@ Proof.
 Qed.
 
 Lemma at_least_0_true strictly a b :
-  at_least_0 strictly (minus a b) = true <-> (if strictly then real b < real a else real b <= real a)%R.
+  at_least_0 strictly (minus a b) = true <->
+    (if strictly then real b < real a else real b <= real a)%R.
 Proof.
   unfold at_least_0. pose proof (sign_correct (minus a b)) as Sign. rewrite real_minus in Sign.
   destruct (sign _), strictly; simpl in *; split; easy || lra.
@@ -73,7 +93,8 @@ Qed.
 
 Lemma none_under_true strictly rows bar : none_under strictly rows bar = true <->
   forall parts, split given rows parts -> large (sums_for rows parts) = true ->
-    let x := real (costs c (sums_for rows parts)) in (if strictly then real bar < x else real bar <= x)%R.
+    let x := real (costs c (sums_for rows parts)) in
+      (if strictly then real bar < x else real bar <= x)%R.
 Proof.
   unfold none_under. rewrite every_true. setoid_rewrite every_split_correct. split.
   - intros All parts Split Large. specialize (All _ (ex_intro _ parts (conj Split eq_refl))).
@@ -84,12 +105,14 @@ Proof.
 Qed.
 
 Lemma allowed_iff rows parts : divides rows parts -> allowed given rows parts <->
-  large (sums_for rows parts) = true /\ (real (costs c (sums_for rows parts)) <= real (highest rows))%R.
+  large (sums_for rows parts) =
+    true /\ (real (costs c (sums_for rows parts)) <= real (highest rows))%R.
 Proof.
   intros Divides. unfold allowed, large, highest.
   rewrite Nat.leb_le, real_minus, real_rational, saving_from_sums by easy.
   replace (length (filter _ (map _ parts))) with
-    (length (filter (fun p => reaches (min_leaf given) (count p) (mass p)) parts)); [intuition lra|].
+    (length (filter (fun p => reaches (min_leaf given) (count p) (mass p)) parts));
+      [intuition lra|].
   clear. induction parts as [|p parts IH]; [easy|]. cbn [map filter sums_of how_many how_heavy].
   destruct (reaches _ _ _); cbn [length]; congruence.
 Qed.
@@ -115,18 +138,22 @@ Proof.
   - intros. apply Rnot_lt_le. intros ?. lapply All; [lra | split; [easy | lra]].
 Qed.
 
-Lemma well_posed_divides q n rows : well_posed given q n rows = true -> divides rows (parts_of q n rows).
+Lemma well_posed_divides q n rows :
+  well_posed given q n rows = true -> divides rows (parts_of q n rows).
 Proof.
-  intros [[_ Placed]%andb_prop _]%andb_prop. rewrite forallb_forall in Placed.
-  apply (keys_divide (fun i r => answer q r =? i)%nat (answer q)); [intros; apply Nat.eqb_eq | apply seq_NoDup|].
+  intros [_ Placed]%andb_prop. rewrite forallb_forall in Placed.
+  apply (keys_divide (fun i r => answer q r =? i)%nat (answer q));
+    [intros; apply Nat.eqb_eq | apply seq_NoDup|].
   intros r ?%Placed%Nat.ltb_lt. apply in_seq. lia.
 Qed.
 
-Lemma check_at_true : forall t depth rows, check_at depth rows t = true <-> legal_at given depth rows t.
+Lemma check_at_true : forall t depth rows, check_at depth rows t = true <->
+  legal_at given depth rows t.
 Proof.
   fix IH 1. intros [claims|claims q children] depth rows; cbn [check_at].
   - clear IH. rewrite <- !andb_lazy_alt, !andb_true_iff. split.
-    + intros [[] Stop]. constructor; [easy..|]. intros May. rewrite May in Stop. now apply stop_true.
+    + intros [[] Stop]. constructor; [easy..|]. intros May. rewrite May in Stop.
+      now apply stop_true.
     + inversion_clear 1 as [? ? ? Stop|]. split; [easy|]. destruct (may_split _ _ _); [|easy].
       now apply stop_true, Stop.
   - assert (Below : forall own, pairwise (check_at (depth + 1)) children own = true <->
@@ -135,10 +162,13 @@ Proof.
         try (split; [easy || constructor | easy || inversion 1]; fail).
       rewrite <- andb_lazy_alt, andb_true_iff. pose proof (IH child (depth + 1) part). clear IH.
       specialize (Rest own). split; [constructor | inversion_clear 1]; tauto. }
-    clear IH. rewrite <- !andb_lazy_alt, !andb_true_iff, Below. split.
-    + intros [[[[? ?] Posed] Best] ?]. apply best_true in Best as []; [|now apply well_posed_divides].
+    clear IH. rewrite <- !andb_lazy_alt, !andb_true_iff, Below, all_filled_true, routed_parts.
+    split.
+    + intros [[[[[? ?] Posed] ?] Best] ?].
+      apply best_true in Best as []; [|now apply well_posed_divides].
       now constructor.
-    + inversion_clear 1. repeat split; try easy. apply best_true; [now apply well_posed_divides | easy].
+    + inversion_clear 1. repeat split; try easy.
+      apply best_true; [now apply well_posed_divides | easy].
 Qed.
 
 End Check.
@@ -153,6 +183,28 @@ Definition check (given : rules) rows (t : tree) : bool :=
 
 Theorem check_correct given rows t : check given rows t = true <-> legal given rows t.
 Proof. apply check_at_true, tabulated_encloses. Qed.
+
+(** The tree's own split, which [legal] only compares with the others, is one of them. *)
+Theorem two_way_question_is_a_split given q n rows :
+  nth_error (kinds given) (feature q) <> Some ByValue -> well_posed given q n rows = true ->
+  split given rows (parts_of q n rows).
+Proof.
+  intros TwoWay [Kind Placed]%andb_prop. rewrite forallb_forall in Placed.
+  assert (Halves : forall left, n = 2%nat -> (forall r, (answer q r =? 0)%nat = left r) ->
+    parts_of q n rows = halves left rows).
+  { intros left -> Left. unfold parts_of, halves. cbn [seq map]. f_equal; [now apply filter_ext|].
+    f_equal. apply filter_ext_in. intros r Two%Placed. rewrite <- Left.
+    now destruct (answer q r) as [|[|]]. }
+  destruct (nth_error _ _) as [[]|] eqn:Feature, (asks q) as [t|groups] eqn:Test; try easy;
+    apply Nat.eqb_eq in Kind.
+  - rewrite (Halves (below (feature q) (IZR t) (otherwise q =? 0)%nat)); [now constructor | easy|].
+    intros r. unfold answer, below. rewrite Test. destruct (value _ r) as [x|]; [|easy].
+    destruct Rle_dec, (Z.leb_spec x t) as [?%IZR_le|?%IZR_lt]; easy || lra.
+  - set (left v := (match v with Some x => group_of x groups 0 (otherwise q) | _ => otherwise q end
+                    =? 0)%nat).
+    rewrite (Halves (fun r => left (value (feature q) r))); [now constructor | easy|].
+    intros r. unfold answer. now rewrite Test.
+Qed.
 
 Theorem certified given rows t : check given rows t = true -> legal given rows t.
 Proof. apply check_correct. Qed.

@@ -36,7 +36,8 @@ Definition costs c (ss : list sums) : amount := fold_right (fun s => plus (cost 
 
 Lemma real_costs c ss : real (costs c ss) = sum (fun s => real (cost c s)) ss.
 Proof.
-  induction ss as [|s ss IH]; cbn [costs fold_right sum]; [rewrite real_rational; apply RMicromega.Q2R_0|].
+  induction ss as [|s ss IH]; cbn [costs fold_right sum];
+    [rewrite real_rational; apply RMicromega.Q2R_0|].
   now rewrite real_plus, <- IH.
 Qed.
 
@@ -58,7 +59,8 @@ Proof.
 Qed.
 
 Lemma sum_by_key {A K} (test : K -> A -> bool) (key : A -> K) (g : A -> R) keys l :
-  (forall k a, test k a = true <-> key a = k) -> NoDup keys -> (forall a, In a l -> In (key a) keys) ->
+  (forall k a, test k a = true <-> key a = k) -> NoDup keys ->
+    (forall a, In a l -> In (key a) keys) ->
   sum (fun k => sum g (filter (test k) l)) keys = sum g l.
 Proof.
   intros Test Distinct. induction l as [|a l IH]; intros Covered; [now apply sum_zero|].
@@ -87,11 +89,14 @@ Qed.
 (** ** The penalties of Legal.v give the usual formulas *)
 
 Theorem gini_loss_is_textbook rows : rows <> [] ->
-  loss Gini rows = (IZR (mass rows) * (1 - sum (fun k => Q2R (frequency k rows) ^ 2) (classes rows)))%R.
+  loss Gini rows =
+    (IZR (mass rows) * (1 - sum (fun k => Q2R (frequency k rows) ^ 2) (classes rows)))%R.
 Proof.
   intros Some. pose proof (IZR_lt _ _ (mass_pos _ Some)). unfold loss, penalty.
-  rewrite (sum_ext _ _ _ (fun r _ => Rmult_minus_distr_l _ _ _)), sum_minus, sum_scale, <- total_sum.
-  rewrite (sum_by_classes (fun k => Q2R (frequency k rows)) rows), Rmult_minus_distr_l by apply incl_refl.
+  rewrite (sum_ext _ _ _ (fun r _ => Rmult_minus_distr_l _ _ _)).
+  rewrite sum_minus, sum_scale, <- total_sum.
+  rewrite (sum_by_classes (fun k => Q2R (frequency k rows)) rows), Rmult_minus_distr_l
+    by apply incl_refl.
   f_equal. rewrite Rmult_comm, <- sum_scale. apply sum_ext. intros k _.
   unfold frequency. rewrite per_weight_real by easy. field. lra.
 Qed.
@@ -101,7 +106,8 @@ Theorem entropy_loss_is_textbook rows : rows <> [] ->
     sum (fun k => - Q2R (frequency k rows) * log2 (Q2R (frequency k rows))) (classes rows))%R.
 Proof.
   intros Some. pose proof (IZR_lt _ _ (mass_pos _ Some)). unfold loss.
-  rewrite (sum_by_classes _ rows), Rmult_comm, <- sum_scale by apply incl_refl. apply sum_ext. intros k _.
+  rewrite (sum_by_classes _ rows), Rmult_comm, <- sum_scale by apply incl_refl. apply sum_ext.
+  intros k _.
   unfold penalty, frequency. rewrite per_weight_real by easy. field. lra.
 Qed.
 
@@ -115,7 +121,8 @@ Definition fixed (c : criterion) rows (r : row) : R :=
   end.
 
 Lemma class_totals rows part :
-  map (fun p => total p part) (probes_of Gini rows) = map (fun k => mass (of_class k part)) (classes rows).
+  map (fun p => total p part) (probes_of Gini rows) =
+    map (fun k => mass (of_class k part)) (classes rows).
 Proof.
   cbn [probes_of]. rewrite map_map. apply map_ext. intros k. unfold mass, of_class.
   induction part as [|r part IH]; cbn [total filter]; [|rewrite IH; destruct (_ =? _)]; easy.
@@ -140,14 +147,18 @@ Proof.
   pose proof (mass_pos _ Some) as Pos. pose proof (IZR_lt _ _ Pos). unfold loss.
   destruct c; unfold fixed; rewrite ?real_entropy; unfold cost, entropy_terms;
     rewrite ?real_quadratic, ?logs_cons; cbn [sums_of totals how_heavy]; rewrite Z2Pos.id by easy.
-  - unfold penalty. rewrite (sum_ext _ _ _ (fun r _ => Rmult_minus_distr_l _ _ _)), sum_minus, sum_scale.
-    rewrite (sum_by_classes (fun k => Q2R (frequency k part)) rows), class_totals, squares_sum, sum_map by easy.
+  - unfold penalty. rewrite
+      (sum_ext _ _ _ (fun r _ => Rmult_minus_distr_l _ _ _)), sum_minus, sum_scale.
+    rewrite (sum_by_classes (fun k => Q2R (frequency k part)) rows) by easy.
+    rewrite class_totals, squares_sum, sum_map.
     erewrite (sum_ext _ _ (classes rows))
       by (intros; unfold frequency; rewrite per_weight_real by easy; symmetry; apply Rmult_assoc).
     rewrite sum_scale. lra.
-  - change (probes_of Entropy) with (probes_of Gini). rewrite class_totals, (sum_zero (fun _ => 0%R)) by easy.
+  - change (probes_of Entropy) with (probes_of Gini).
+    rewrite class_totals, (sum_zero (fun _ => 0%R)) by easy.
     unfold logs. rewrite !sum_map, (sum_by_classes _ rows) by easy. unfold mass at 2.
-    rewrite total_sum, <- sum_scale, (sum_by_classes (fun _ => _) rows), <- sum_plus, Rplus_0_l by easy.
+    rewrite total_sum, <- sum_scale, (sum_by_classes (fun _ => _) rows), <- sum_plus, Rplus_0_l
+      by easy.
     apply sum_ext. intros k _. unfold penalty, frequency. rewrite per_weight_real, opp_IZR by easy.
     destruct (of_class k part) as [|r l]; [change (mass []) with 0; ring|].
     assert (0 < mass (r :: l)) by now apply mass_pos.
@@ -170,7 +181,8 @@ Definition divides (rows : list row) (parts : list (list row)) : Prop :=
   (forall part, In part parts -> incl part rows) /\ forall g, sum (sum g) parts = sum g rows.
 
 Lemma keys_divide {K} (test : K -> row -> bool) key keys rows :
-  (forall k r, test k r = true <-> key r = k) -> NoDup keys -> (forall r, In r rows -> In (key r) keys) ->
+  (forall k r, test k r = true <-> key r = k) -> NoDup keys ->
+    (forall r, In r rows -> In (key r) keys) ->
   divides rows (map (fun k => filter (test k) rows) keys).
 Proof.
   split; [intros ? (k & <- & _)%in_map_iff; apply incl_filter|].
@@ -206,7 +218,8 @@ Fixpoint estimate (d e : Z) (ss : list sums) : option Z :=
   | s :: rest =>
       match Z.shiftr (how_heavy s) e, estimate d e rest with
       | Zpos w, Some others =>
-          Some (others - 256 * squares (map (fun x => Z.shiftr (- Z.abs x) d) (totals s)) / Zpos w - 1)
+          Some (others - 16 * squares (map (fun x => Z.shiftr (- Z.abs x) d) (totals s)) / Zpos w
+                - 1)
       | _, _ => None
       end
   end.
@@ -222,9 +235,9 @@ Definition surely_above (c : criterion) (enclosure : positive -> Z * Z) rows (ba
   | _, (q, []) =>
       let spread := match c with Gini => mass rows | _ =>
         let y := origin rows in total (fun r => heft r * Z.abs (target r - y)) rows end in
-      let d := Z.max 0 (Z.log2 spread - 14) in
-      let e := Z.max 0 (Z.log2 (mass rows) - 20) in
-      let top := ceiling (256 * 2 ^ e # Z.to_pos (2 ^ d * 2 ^ d)) q in
+      let d := Z.max 0 (Z.log2 spread - 11) in
+      let e := Z.max 0 (Z.log2 (mass rows) - 15) in
+      let top := ceiling (16 * 2 ^ e # Z.to_pos (2 ^ d * 2 ^ d)) q in
       fun ss => match estimate d e ss with Some least => top <? least | None => false end
   | _, _ => fun _ => false
   end.
@@ -236,28 +249,32 @@ Proof.
 Qed.
 
 Lemma estimate_le d e ss : 0 <= d -> 0 <= e -> forall least, estimate d e ss = Some least ->
-  (IZR least * IZR (2 ^ d * 2 ^ d) <= IZR (256 * 2 ^ e) * real (costs Gini ss))%R.
+  (IZR least * IZR (2 ^ d * 2 ^ d) <= IZR (16 * 2 ^ e) * real (costs Gini ss))%R.
 Proof.
   intros Hd He. assert (D : 0 < 2 ^ d) by now apply Z.pow_pos_nonneg.
   assert (E : 0 < 2 ^ e) by now apply Z.pow_pos_nonneg. rewrite real_costs.
   induction ss as [|s ss IH]; cbn [estimate sum]; [intros ? [= <-]; lra|].
-  destruct (Z.shiftr _ e) as [|w|] eqn:W; try easy. destruct (estimate d e ss) as [others|]; [|easy].
+  destruct (Z.shiftr _ e) as [|w|] eqn:W; try easy.
+  destruct (estimate d e ss) as [others|]; [|easy].
   specialize (IH _ eq_refl). set (a := squares _). intros least Least.
-  replace least with (others - (256 * a / Zpos w + 1)) by (enough (Some least = Some (others - (256 * a / Zpos w + 1))) by congruence; rewrite <- Least; f_equal; lia).
+  replace least with (others - (16 * a / Zpos w + 1)) by (rewrite Z.sub_add_distr; congruence).
   assert (A : 0 <= squares (totals s) <= a * (2 ^ d * 2 ^ d)).
   { subst a. clear - D Hd. induction (totals s) as [|x v IH]; cbn [map squares]; [lia|].
     rewrite Z.shiftr_div_pow2 by easy. pose proof (Z.mul_div_le (- Z.abs x) _ D).
     enough (0 <= x * x <= (2 ^ d * (- Z.abs x / 2 ^ d)) * (2 ^ d * (- Z.abs x / 2 ^ d))) by lia.
     generalize dependent (2 ^ d * (- Z.abs x / 2 ^ d)). clear. nia. }
   rewrite Z.shiftr_div_pow2 in W by easy. pose proof (Z.mul_div_le (how_heavy s) _ E) as Heavy.
-  rewrite W in Heavy. pose proof (Z.mul_succ_div_gt (256 * a) (Zpos w) eq_refl) as Up.
-  unfold Z.succ in Up. set (b := _ + 1) in *. set (dd := 2 ^ d * 2 ^ d) in *. assert (0 < dd) by nia.
-  assert (Cross : 256 * 2 ^ e * squares (totals s) <= b * dd * how_heavy s).
+  rewrite W in Heavy. pose proof (Z.mul_succ_div_gt (16 * a) (Zpos w) eq_refl) as Up.
+  unfold Z.succ in Up. set (b := _ + 1) in *. set (dd := 2 ^ d * 2 ^ d) in *.
+  assert (0 < dd) by nia.
+  assert (Cross : 16 * 2 ^ e * squares (totals s) <= b * dd * how_heavy s).
   { clearbody a b dd. clear - A Up Heavy E H. assert (0 <= a) by nia. assert (0 <= b * dd) by nia.
-    assert (256 * squares (totals s) <= b * dd * Zpos w) by nia.
+    assert (16 * squares (totals s) <= b * dd * Zpos w) by nia.
     transitivity (b * dd * (2 ^ e * Zpos w)); [nia | now apply Z.mul_le_mono_nonneg_l]. }
-  assert (Pos : 0 < how_heavy s) by nia. cbn [cost] in *. rewrite real_quadratic, Z2Pos.id, minus_IZR by easy.
-  apply IZR_le in Cross. apply IZR_lt in Pos. rewrite (mult_IZR (_ * _)), (mult_IZR (b * dd)), (mult_IZR b) in Cross.
+  assert (Pos : 0 < how_heavy s) by nia. cbn [cost] in *.
+  rewrite real_quadratic, Z2Pos.id, minus_IZR by easy.
+  apply IZR_le in Cross. apply IZR_lt in Pos.
+  rewrite (mult_IZR (_ * _)), (mult_IZR (b * dd)), (mult_IZR b) in Cross.
   apply (Rmult_le_compat_r (/ IZR (how_heavy s))) in Cross; [|auto with real].
   rewrite Rinv_r_simpl_l in Cross; lra.
 Qed.
@@ -268,22 +285,24 @@ Proof.
   intros Encloses. destruct bar as [q l].
   assert (Quadratic : forall d e, 0 <= d -> 0 <= e ->
     match estimate d e ss with
-    | Some least => ceiling (256 * 2 ^ e # Z.to_pos (2 ^ d * 2 ^ d)) q <? least
+    | Some least => ceiling (16 * 2 ^ e # Z.to_pos (2 ^ d * 2 ^ d)) q <? least
     | None => false
     end = true -> (real (q, []) < real (costs Gini ss))%R).
   { intros d e Hd He. destruct (estimate d e ss) as [least|] eqn:E; [|easy].
     apply estimate_le in E; [|easy..]. intros Top%Z.ltb_lt%IZR_lt.
     apply (Rle_lt_trans _ _ _ (ceiling_ge _ _)) in Top. rewrite real_rational.
     assert (D : 0 < 2 ^ d * 2 ^ d) by (apply Z.mul_pos_pos; now apply Z.pow_pos_nonneg).
-    assert (0 < IZR (256 * 2 ^ e))%R by (apply IZR_lt; pose proof (Z.pow_pos_nonneg 2 e); lia).
-    unfold Q2R at 1 in Top. cbn [Qnum Qden] in Top. rewrite Z2Pos.id in Top by easy. apply IZR_lt in D.
+    assert (0 < IZR (16 * 2 ^ e))%R by (apply IZR_lt; pose proof (Z.pow_pos_nonneg 2 e); lia).
+    unfold Q2R at 1 in Top. cbn [Qnum Qden] in Top. rewrite Z2Pos.id in Top by easy.
+    apply IZR_lt in D.
     apply (Rmult_lt_compat_r _ _ _ D) in Top.
-    replace (_ * _ * Q2R q * _)%R with (IZR (256 * 2 ^ e) * Q2R q)%R in Top by (field; lra). nra. }
-  destruct c; cbn [surely_above]; [destruct l; [apply Quadratic; lia | easy] | | destruct l; [apply Quadratic; lia | easy]].
+    replace (_ * _ * Q2R q * _)%R with (IZR (16 * 2 ^ e) * Q2R q)%R in Top by (field; lra). nra. }
+  destruct c; cbn [surely_above]. 1,3: destruct l; [apply Quadratic; lia | easy].
   intros Top%Z.ltb_lt%IZR_lt. rewrite minus_IZR in Top. pose proof (ceiling_ge 65536 q) as Ceiling.
   pose proof (lower_le 16 _ (times (-1) l) Encloses) as Upper. rewrite logs_times in Upper.
   set (least := fold_right _ 0 ss) in Top. enough (IZR least <= 2 ^ 16 * real (costs Entropy ss))%R.
   { unfold real at 1. unfold Q2R at 1 in Ceiling. cbn [Qnum Qden fst snd] in *. lra. }
-  subst least. rewrite real_costs. clear - Encloses. induction ss as [|s ss IH]; cbn [fold_right sum]; [lra|].
+  subst least. rewrite real_costs. clear - Encloses.
+  induction ss as [|s ss IH]; cbn [fold_right sum]; [lra|].
   rewrite plus_IZR, real_entropy. pose proof (lower_le 16 _ (entropy_terms s) Encloses). lra.
 Qed.

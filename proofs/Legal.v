@@ -80,7 +80,8 @@ Definition penalty (c : criterion) rows (y : Z) : R :=
   | SquaredError => (IZR y - Q2R (mean rows)) ^ 2
   end.
 
-Definition loss c rows : R := sum (fun r => IZR (Zpos (weight r)) * penalty c rows (target r))%R rows.
+Definition loss c rows : R :=
+  sum (fun r => IZR (Zpos (weight r)) * penalty c rows (target r))%R rows.
 
 (** ** Where a question sends the rows *)
 
@@ -105,10 +106,14 @@ Context (given : rules).
 
 (** ** The splits to consider *)
 
-Definition halves (left : row -> bool) rows := [filter left rows; filter (fun r => negb (left r)) rows].
+Definition halves (left : row -> bool) rows :=
+  [filter left rows; filter (fun r => negb (left r)) rows].
 
 Definition below f (t : R) (missing_left : bool) r : bool :=
-  match value f r with Some x => if Rle_dec (IZR x) t then true else false | None => missing_left end.
+  match value f r with
+  | Some x => if Rle_dec (IZR x) t then true else false
+  | None => missing_left
+  end.
 
 Inductive split rows : list (list row) -> Prop :=
 | any_threshold f (t : R) missing_left : nth_error (kinds given) f = Some ByThreshold ->
@@ -118,15 +123,14 @@ Inductive split rows : list (list row) -> Prop :=
 | each_value f : nth_error (kinds given) f = Some ByValue ->
     split rows (map (fun v => filter (has f v) rows) (values f rows)).
 
-(** The question is of its feature's kind, every row takes a branch, and every branch a row. *)
+(** The question is of its feature's kind, and every row takes one of its n branches. *)
 Definition well_posed q (n : nat) rows : bool :=
   match nth_error (kinds given) (feature q), asks q with
   | Some ByThreshold, AtMost _ | Some BySubset, Groups _ => n =? 2
   | Some ByValue, Groups _ => n =? length (values (feature q) rows)
   | _, _ => false
   end%nat
-  && forallb (fun r => answer q r <? n)%nat rows
-  && forallb (fun part => 0 <? count part) (parts_of q n rows).
+  && forallb (fun r => answer q r <? n)%nat rows.
 
 (** ** The limits *)
 
@@ -180,8 +184,10 @@ Inductive legal_at (depth : Z) rows : tree -> Prop :=
     forallb (holds rows) claims = true ->
     may_split depth rows = true ->
     well_posed q (length children) rows = true ->
+    ~ In [] own ->
     allowed rows own ->
-    (forall parts, split rows parts -> allowed rows parts -> (saving rows parts <= saving rows own)%R) ->
+    (forall parts, split rows parts -> allowed rows parts ->
+       (saving rows parts <= saving rows own)%R) ->
     Forall2 (legal_at (depth + 1)) own children ->
     legal_at depth rows (Branch claims q children).
 

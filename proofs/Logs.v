@@ -49,7 +49,9 @@ Lemma real_plus a b : real (plus a b) = (real a + real b)%R.
 Proof. unfold real, plus. cbn [fst snd]. rewrite Q2R_plus, logs_app. ring. Qed.
 
 Lemma real_minus a b : real (minus a b) = (real a - real b)%R.
-Proof. unfold minus. rewrite real_plus. unfold real. cbn [fst snd]. rewrite Q2R_opp, logs_times. ring. Qed.
+Proof.
+  unfold minus. rewrite real_plus. unfold real. cbn [fst snd]. rewrite Q2R_opp, logs_times. ring.
+Qed.
 
 Lemma real_rational q : real (q, []) = Q2R q.
 Proof. apply Rplus_0_r. Qed.
@@ -152,7 +154,8 @@ Fixpoint lower (enclosure : positive -> Z * Z) (l : terms) : Z :=
   | (k, n) :: rest => k * (if 0 <=? k then fst else snd) (enclosure n) + lower enclosure rest
   end.
 
-Lemma lower_le p enclosure l : encloses p enclosure -> (IZR (lower enclosure l) <= 2 ^ p * logs l)%R.
+Lemma lower_le p enclosure l :
+  encloses p enclosure -> (IZR (lower enclosure l) <= 2 ^ p * logs l)%R.
 Proof.
   intros E. induction l as [|[k n] l IH]; cbn [lower]; [rewrite logs_nil; lra|].
   rewrite logs_cons, plus_IZR, mult_IZR. specialize (E n).
@@ -165,7 +168,8 @@ Fixpoint pick (wanted : positive -> bool) (l : terms) : option (Z * positive * t
   match l with
   | [] => None
   | t :: rest => if wanted (snd t) then Some (t, rest) else
-      match pick wanted rest with Some (found, others) => Some (found, t :: others) | None => None end
+      match pick wanted rest with Some (found, others) => Some (found, t :: others)
+        | None => None end
   end.
 
 (** k log (g a) + j log (g b) = (k + j) log g + k log a + j log b, for each related pair. *)
@@ -182,7 +186,8 @@ Fixpoint cancel (related : positive -> positive -> bool) (fuel : nat) (todo done
   | _, _ => todo ++ done
   end.
 
-Lemma logs_pick wanted l : forall t others, pick wanted l = Some (t, others) -> logs l = logs (t :: others).
+Lemma logs_pick wanted l :
+  forall t others, pick wanted l = Some (t, others) -> logs l = logs (t :: others).
 Proof.
   induction l as [|[k n] l IH]; cbn [pick]; [easy|]. intros [j m] others.
   destruct (wanted _); [congruence|]. destruct (pick wanted l) as [[t rest]|]; [|easy].
@@ -194,11 +199,13 @@ Lemma logs_cancel related fuel : forall todo done,
 Proof.
   induction fuel as [|fuel IH]; intros [|[k n] rest] done; cbn [cancel]; try apply logs_app.
   destruct (_ || _) eqn:Void.
-  { rewrite IH, logs_cons. apply orb_prop in Void as [->%Z.eqb_eq | ->%Pos.eqb_eq]; rewrite ?log2_1; ring. }
+  { rewrite IH, logs_cons.
+    apply orb_prop in Void as [->%Z.eqb_eq | ->%Pos.eqb_eq]; rewrite ?log2_1; ring. }
   destruct (pick _ _) as [[[j m] others]|] eqn:Picked; [|rewrite IH, !logs_cons; ring].
   pose proof (Pos.ggcd_correct_divisors n m) as Factors. destruct (Pos.ggcd n m) as [g [a b]].
   destruct Factors as [-> ->].
-  rewrite IH, (logs_pick _ _ _ _ Picked), !logs_cons, !Pos2Z.inj_mul, !logZ_mult, plus_IZR by easy. ring.
+  rewrite IH, (logs_pick _ _ _ _ Picked), !logs_cons, !Pos2Z.inj_mul, !logZ_mult, plus_IZR by easy.
+  ring.
 Qed.
 
 (** ** The sign *)
@@ -228,13 +235,17 @@ Definition sign (a : amount) : comparison :=
 Definition decides (method : terms -> comparison) : Prop := forall l, has_sign (method l) (logs l).
 
 Lemma power_pos l : 0 < power l.
-Proof. induction l as [|[k n] l]; [easy|]. apply Z.mul_pos_pos; [apply Z.pow_pos_nonneg; lia | easy]. Qed.
+Proof.
+  induction l as [|[k n] l]; [easy|]. apply Z.mul_pos_pos; [apply Z.pow_pos_nonneg; lia | easy].
+Qed.
 
 Lemma by_powers_decides : decides by_powers.
 Proof.
   intros l. assert (E : logs l = (logZ (power l) - logZ (power (times (-1) l)))%R).
-  { induction l as [|[k n] l IH]; cbn [times map power]; [rewrite logs_nil; ring|]. fold (times (-1) l).
-    rewrite logs_cons, IH, !logZ_mult, !logZ_pow by (apply power_pos || apply Z.pow_pos_nonneg || idtac; lia).
+  { induction l as [|[k n] l IH]; cbn [times map power]; [rewrite logs_nil; ring|].
+    fold (times (-1) l).
+    rewrite logs_cons, IH, !logZ_mult, !logZ_pow
+      by (apply power_pos || apply Z.pow_pos_nonneg || idtac; lia).
     replace k with (Z.max k 0 - Z.max (-1 * k) 0) at 1 by lia. rewrite minus_IZR. ring. }
   rewrite E. unfold by_powers.
   destruct (Z.compare_spec (power l) (power (times (-1) l))) as [<-|H|H]; cbn [has_sign]; [ring|..];
@@ -245,9 +256,11 @@ Lemma by_bounds_decides p next : decides next -> decides (by_bounds p next).
 Proof.
   intros Next l. unfold by_bounds. destruct l as [|t rest]; [easy|]. set (l := t :: rest).
   pose proof (lower_le p _ l (computed_encloses p)). pose proof (pow_lt 2 p Rlt_0_2).
-  pose proof (lower_le p _ (times (-1) l) (computed_encloses p)) as Upper. rewrite logs_times in Upper.
+  pose proof (lower_le p _ (times (-1) l) (computed_encloses p)) as Upper.
+  rewrite logs_times in Upper.
   destruct (Z.ltb_spec 0 (lower (computed p) l)) as [?%IZR_lt|_]; [cbn [has_sign]; nra|].
-  destruct (Z.ltb_spec 0 (lower (computed p) (times (-1) l))) as [?%IZR_lt|_]; [cbn [has_sign]; nra | easy].
+  destruct (Z.ltb_spec 0 (lower (computed p) (times (-1) l))) as [?%IZR_lt|_]; [cbn [has_sign];
+    nra | easy].
 Qed.
 
 Lemma cancelled_decides related next : decides next -> decides (cancelled related next).
@@ -261,7 +274,8 @@ Proof.
   destruct a as [[n d] l]. assert (0 < IZR (Zpos d))%R by now apply IZR_lt.
   assert (Scaled : has_sign (sign (n # d, l)) (IZR n + IZR (Zpos d) * logs l)).
   { unfold sign. cbn [Qnum Qden]. destruct l as [|t rest].
-    - rewrite logs_nil. destruct (Z.compare_spec n 0) as [->|?%IZR_lt|?%IZR_lt]; cbn [has_sign]; lra.
+    - rewrite logs_nil.
+      destruct (Z.compare_spec n 0) as [->|?%IZR_lt|?%IZR_lt]; cbn [has_sign]; lra.
     - rewrite <- logs_times, <- (Rmult_1_r (IZR n)), <- log2_2, <- logs_cons.
       enough (decides sign_of_logs) by easy. unfold sign_of_logs.
       repeat (apply cancelled_decides || apply by_bounds_decides). apply by_powers_decides. }

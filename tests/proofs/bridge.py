@@ -93,9 +93,28 @@ def same_order(table, other, order):
     return f"compare_gain {_list(table)} {_list(other)}", order
 
 
+def _lossy(node, loss):
+    """A tree with `loss(distribution)` at each node, and no questions."""
+    own = loss(node.distribution)
+    summary = f"({own.numerator} # {own.denominator})"
+    if isinstance(node, dtprob.Leaf):
+        return f"Leaf {summary}"
+    children = (f"({i}, {_lossy(child, loss)})" for i, child in enumerate(node.children))
+    return f"Branch {summary} tt {_list(children)}"
+
+
+def same_path(tree, steps, loss):
+    """Coq's weakest-link path has these alphas and trees. `loss` is a node's part of the cost."""
+    pairs = (
+        f"({step.alpha.numerator} # {step.alpha.denominator}, {_lossy(step.tree.root, loss)})"
+        for step in steps
+    )
+    return f"path ({_lossy(tree.root, loss)})", f"{_list(pairs)} : list (Q * tree unit Q)"
+
+
 def check(folder, equations):
     """Raise `coq.Rejected`, quoting both sides, unless Coq computes each left to its right."""
     # `<:` has the kernel compare the two sides on its virtual machine.
     lines = [f"Check (eq_refl ({right}) <: ({left}) = ({right}))." for left, right in equations]
-    script = ["From Dtprob Require Import ID3.", "Open Scope nat_scope.", *lines]
+    script = ["From Dtprob Require Import ID3 Path.", "Open Scope nat_scope.", *lines]
     coq.ask(folder, "\n".join(script))

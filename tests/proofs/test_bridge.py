@@ -157,3 +157,46 @@ def test_a_planted_wrong_prediction_fails(built):
 def test_a_planted_wrong_order_fails(built, table, other, right, wrong):
     equations = (bridge.same_order(table, other, order) for order in [right, wrong])
     assert_only_the_second_fails(built, *equations)
+
+
+def errors(counts):
+    return sum(counts.values()) - max(counts.values())
+
+
+def gini(counts):
+    n = sum(counts.values())
+    return n - Fraction(sum(c * c for c in counts.values()), n)
+
+
+def squared_error(counts):
+    mean = Fraction(sum(y * w for y, w in counts.items()), sum(counts.values()))
+    return sum(w * (y - mean) ** 2 for y, w in counts.items())
+
+
+def per_row(tree, loss):
+    return lambda distribution: loss(dict(distribution.counts())) / tree.root.weight
+
+
+def test_coq_finds_the_same_pruning_paths(built, grown):
+    equations, paths = [], []
+    for i, (problem, tree) in enumerate(grown[:300]):
+        name, loss = [("error", errors), ("impurity", gini), ("impurity", squared_error)][i % 3]
+        if loss is not errors:
+            data = dtprob.Dataset.from_arrays(problem.points, problem.classes, problem.weights)
+            tree = dtprob.cart(data, loss.__name__)
+        steps = dtprob.pruning_path(tree, name)
+        equations.append(bridge.same_path(tree, steps, per_row(tree, loss)))
+        paths.append([tree.n_leaves, *(step.n_leaves for step in steps)])
+    assert sum(len(sizes) > 4 for sizes in paths) >= 80
+    assert sum(sizes[0] > sizes[1] for sizes in paths) >= 15  # splits that save nothing
+    bridge.check(built, equations)
+
+
+def test_a_planted_wrong_path_fails(built):
+    data = dtprob.Dataset.from_arrays([[0], [1], [2], [3]], [0, 1, 10, 11])
+    tree = dtprob.cart(data, "squared_error")
+    first, second, third = dtprob.pruning_path(tree)
+    loss = per_row(tree, squared_error)
+    right = bridge.same_path(tree, [first, second, third], loss)
+    for steps in [first, third], [first, evolve(second, alpha=second.alpha * 2), third]:
+        assert_only_the_second_fails(built, right, bridge.same_path(tree, steps, loss))
