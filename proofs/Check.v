@@ -36,7 +36,7 @@ Lemma all_filled_true parts : all_filled parts = true <-> ~ In [] parts.
 Proof. unfold all_filled. induction parts as [|[|] ? IH]; simpl; intuition easy. Qed.
 
 Section Check.
-Context (given : rules) (enclosure : positive -> Z * Z).
+Context (given : rules) (enclosure : bool -> positive -> Z).
 Notation c := (impurity given).
 
 Definition large (ss : list sums) : bool :=
@@ -176,7 +176,7 @@ End Check.
 (** The table of logarithms has at most an entry for each unit of weight, and 64 for each row. *)
 Definition check (given : rules) rows (t : tree) : bool :=
   let size := match impurity given with
-              | Entropy => Z.min 2048 (Z.min (mass rows) (64 * count rows))
+              | Entropy => Z.min 8192 (Z.min (mass rows) (64 * count rows))
               | _ => 0
               end in
   check_at given (tabulated (Z.to_nat size)) 0 rows t.

@@ -226,7 +226,7 @@ Fixpoint estimate (d e : Z) (ss : list sums) : option Z :=
 
 Definition ceiling (factor q : Q) : Z := Qceiling (factor * q).
 
-Definition surely_above (c : criterion) (enclosure : positive -> Z * Z) rows (bar : amount) :
+Definition surely_above (c : criterion) (enclosure : bool -> positive -> Z) rows (bar : amount) :
     list sums -> bool :=
   match c, bar with
   | Entropy, (q, l) =>

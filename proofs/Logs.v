@@ -109,49 +109,53 @@ Proof.
     destruct IH as [[]|[]], Lead as [[]|[]]; try lia; [left | right]; split; auto; nra.
 Qed.
 
-(** A function that encloses 2^p * log2 n. *)
-Definition encloses (p : nat) (enclosure : positive -> Z * Z) : Prop :=
-  forall n, (IZR (fst (enclosure n)) <= 2 ^ p * logZ (Zpos n) <= IZR (snd (enclosure n)))%R.
+(** An enclosure gives 2^p * log2 n from below (false) and from above (true). *)
+Definition encloses (p : nat) (enclosure : bool -> positive -> Z) : Prop :=
+  forall n, (IZR (enclosure false n) <= 2 ^ p * logZ (Zpos n) <= IZR (enclosure true n))%R.
 
-Definition computed p n := (log_bound 0 p n, log_bound 1 p n).
+Definition computed p (up : bool) := log_bound (Z.b2z up) p.
 
 Lemma computed_encloses p : encloses p (computed p).
 Proof.
-  intros n. unfold computed, log_bound. cbn [fst snd].
+  intros n. unfold computed, log_bound. cbn [Z.b2z].
   destruct (squarings_bounds 0 (Z.of_nat p + 2) p (or_introl eq_refl) n 0) as [[]|[]]; [|easy].
   destruct (squarings_bounds 1 (Z.of_nat p + 2) p (or_intror eq_refl) n 0) as [[]|[]]; [easy | lra].
 Qed.
 
-(** Sixteen bits, read from a table for the leading bits of n. *)
-Definition tabulated (size : nat) : positive -> Z * Z :=
-  let table := fold_right (fun n => PositiveMap.add n (computed 16 n)) (PositiveMap.empty _)
+(** The function f, with its values from 1 to size computed ahead. *)
+Definition remembered (size : nat) (f : positive -> Z) : positive -> Z :=
+  let table := fold_right (fun n => PositiveMap.add n (f n)) (PositiveMap.empty _)
                           (map Pos.of_nat (seq 1 size)) in
-  let read n := match PositiveMap.find n table with Some b => b | None => computed 16 n end in
-  fun n => if (n <? 2048)%positive then read n else
-    let (low, d) := leading 0 10 n in let (high, e) := leading 1 10 n in
-    (fst (read low) + 65536 * d, snd (read high) + 65536 * e).
+  fun n => match PositiveMap.find n table with Some x => x | None => f n end.
+
+Lemma remembered_same size f n : remembered size f n = f n.
+Proof.
+  unfold remembered. induction (map _ _) as [|m l IH]; cbn [fold_right].
+  - now rewrite PositiveMap.gempty.
+  - destruct (Pos.eq_dec n m) as [->|]; now rewrite ?PositiveMap.gss, ?PositiveMap.gso.
+Qed.
+
+(** Sixteen bits, read from a table for the leading bits of n. *)
+Definition tabulated (size : nat) : bool -> positive -> Z :=
+  let low := remembered size (computed 16 false) in
+  let high := remembered size (computed 16 true) in
+  fun up n => let (m, d) := leading (Z.b2z up) 12 n in (if up then high else low) m + 65536 * d.
 
 Lemma tabulated_encloses size : encloses 16 (tabulated size).
 Proof.
-  unfold tabulated. set (table := fold_right _ _ _).
-  assert (Read : forall n,
-    match PositiveMap.find n table with Some b => b | None => computed 16 n end = computed 16 n).
-  { intros n. subst table. induction (map _ _) as [|m l IH]; cbn [fold_right].
-    - now rewrite PositiveMap.gempty.
-    - destruct (Pos.eq_dec n m) as [->|]; now rewrite ?PositiveMap.gss, ?PositiveMap.gso. }
-  intros n. destruct (n <? 2048)%positive; [rewrite Read; apply computed_encloses|].
-  pose proof (leading_bounds 0 10 n (or_introl eq_refl)) as Low.
-  pose proof (leading_bounds 1 10 n (or_intror eq_refl)) as High.
-  destruct (leading 0 10 n) as [low d], (leading 1 10 n) as [high e]. cbn [fst snd].
-  rewrite !Read, !plus_IZR, !mult_IZR.
+  intros n. unfold tabulated. cbn [Z.b2z].
+  pose proof (leading_bounds 0 12 n (or_introl eq_refl)) as Low.
+  pose proof (leading_bounds 1 12 n (or_intror eq_refl)) as High.
+  destruct (leading 0 12 n) as [low d], (leading 1 12 n) as [high e].
+  rewrite !remembered_same, !plus_IZR, !mult_IZR.
   pose proof (computed_encloses 16 low). pose proof (computed_encloses 16 high).
   destruct Low as [[]|[]], High as [[]|[]]; try easy. lra.
 Qed.
 
-Fixpoint lower (enclosure : positive -> Z * Z) (l : terms) : Z :=
+Fixpoint lower (enclosure : bool -> positive -> Z) (l : terms) : Z :=
   match l with
   | [] => 0
-  | (k, n) :: rest => k * (if 0 <=? k then fst else snd) (enclosure n) + lower enclosure rest
+  | (k, n) :: rest => enclosure (k <? 0) n * k + lower enclosure rest
   end.
 
 Lemma lower_le p enclosure l :
@@ -159,7 +163,7 @@ Lemma lower_le p enclosure l :
 Proof.
   intros E. induction l as [|[k n] l IH]; cbn [lower]; [rewrite logs_nil; lra|].
   rewrite logs_cons, plus_IZR, mult_IZR. specialize (E n).
-  destruct (Z.leb_spec 0 k) as [?%IZR_le|?%IZR_lt]; nra.
+  destruct (Z.ltb_spec k 0) as [?%IZR_lt|?%IZR_le]; nra.
 Qed.
 
 (** ** Cancelling *)
