@@ -30,6 +30,7 @@ nav:
   - Guides:
       - tutorial.md
       - auditing.md
+      - certify.md
       - conformance.md
       - findings.md
   - Using trees:

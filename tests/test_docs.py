@@ -19,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(pycon|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PROGRAMS = {r"\bRscript\b|driver\S* rpart": "Rscript", r"\bjava\b|driver\S* weka": "java"}
+PROGRAMS[r"\bcertify\b"] = "coqc"
 
 
 def run_console(block):

@@ -9,7 +9,7 @@ import click
 from dtprob import __version__
 from dtprob.errors import DtprobError
 
-COMMANDS = ("fit", "gain", "predict", "audit", "check", "vectors")
+COMMANDS = ("fit", "gain", "predict", "audit", "certify", "check", "vectors")
 
 
 class BadInput(click.ClickException):

@@ -3,6 +3,7 @@
 from dtprob.oracle.adapters import adapt
 from dtprob.oracle.adapters.programs import ProgramError, fit_rpart, fit_weka
 from dtprob.oracle.auditor import audit
+from dtprob.oracle.certificate import Certificate, NotCoveredError, certify
 from dtprob.oracle.fitted import Claim, Fitted, Options, Question
 from dtprob.oracle.neutral import from_neutral, schema, to_neutral
 from dtprob.oracle.profiles import (
@@ -32,10 +33,12 @@ __all__ = [
     "SKLEARN",
     "WEKA_ID3",
     "Accepts",
+    "Certificate",
     "Claim",
     "FaultKind",
     "Finding",
     "Fitted",
+    "NotCoveredError",
     "Options",
     "Profile",
     "ProgramError",
@@ -46,6 +49,7 @@ __all__ = [
     "adapt",
     "as_profile",
     "audit",
+    "certify",
     "fit_rpart",
     "fit_weka",
     "from_neutral",
