@@ -31,6 +31,7 @@ nav:
       - tutorial.md
       - criteria.md
       - auditing.md
+      - certify.md
       - conformance.md
       - findings.md
   - Using trees:

@@ -14,7 +14,7 @@ from dtprob import __version__
 from dtprob.errors import DtprobError
 from dtprob.formats.text import inert
 
-COMMANDS = ("fit", "gain", "predict", "audit", "check", "vectors")
+COMMANDS = ("fit", "gain", "predict", "audit", "certify", "check", "vectors")
 
 INTERRUPTED = 130
 

@@ -9,6 +9,7 @@ import click
 from dtprob.cli.learner import criterion_named
 from dtprob.cli.output import emit, note, progress_bar, refuse_overwrite
 from dtprob.cli.tables import load_table, load_training, table_options
+from dtprob.data import Dataset
 from dtprob.engine.choice import ENGINES
 from dtprob.errors import DataError
 from dtprob.model import Tree
@@ -27,6 +28,25 @@ def _render(report: Report, name: str, show: int) -> str | bytes:
         return json.dumps(report.to_dict(), ensure_ascii=False)
     picture: str | bytes = getattr(report, f"to_{name}")()
     return picture
+
+
+def model_and_table(
+    model: Path, table: str, output: Path | None, options: dict[str, Any]
+) -> tuple[Any, Dataset]:
+    """A saved tree of either format, and its training rows."""
+    if str(model) == table == "-":
+        raise DataError("MODEL and TABLE cannot both be standard input")
+    refuse_overwrite(output, model, table)
+    with click.open_file(model, "rb") as file:
+        try:
+            tree = load(file.read())
+        except DataError as error:
+            raise DataError(f"{model}: {error}") from None
+    # A tree from unnamed arrays is the only one of ours that does not know its file's columns.
+    if isinstance(tree, Tree) and (tree.reading.from_file or not are_default(tree.features)):
+        del options["categorical"], options["ignore"]
+        return tree, load_training(table, tree, **options)
+    return tree, load_table(table, **options)
 
 
 @click.command("audit")
@@ -69,21 +89,8 @@ def command(
     name = format_ or (suffix if suffix in FORMATS else "text")
     if name == "png" and output is None:
         raise DataError("a PNG needs a file; add -o report.png")
-    if str(model) == table == "-":
-        raise DataError("MODEL and TABLE cannot both be standard input")
-    refuse_overwrite(output, model, table)
-    with click.open_file(model, "rb") as file:
-        try:
-            tree = load(file.read())
-        except DataError as error:
-            raise DataError(f"{model}: {error}") from None
     settings = {key: options.pop(key) for key in ("profile", "criterion", "strict", "engine")}
-    # A tree from unnamed arrays is the only one of ours that does not know its file's columns.
-    if isinstance(tree, Tree) and (tree.reading.from_file or not are_default(tree.features)):
-        del options["categorical"], options["ignore"]
-        data = load_training(table, tree, **options)
-    else:
-        data = load_table(table, **options)
+    tree, data = model_and_table(model, table, output, options)
     with progress_bar("Auditing") as progress:
         report = audit(tree, data, progress=progress, **settings)
     emit(_render(report, name, show), output)

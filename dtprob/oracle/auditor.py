@@ -19,6 +19,7 @@ from dtprob.oracle.check.records import check_predictions, check_records
 from dtprob.oracle.check.replay import Replay
 from dtprob.oracle.check.rulings import Fact, Ruling, fault, unsupported, worse
 from dtprob.oracle.check.screen import Screen
+from dtprob.oracle.fitted import Fitted
 from dtprob.oracle.profiles import CART, Profile, as_profile
 from dtprob.oracle.provenance import check_provenance
 from dtprob.oracle.reports.report import Report
@@ -53,11 +54,7 @@ def audit(
     'x0 <= 0.5, with gain 0.5'
     """
     check_engine(engine)
-    data, model = _dataset(X, y, weights), load(model)
-    if hasattr(model, "as_trained"):
-        data = model.as_trained(data)
-    members = adapt(model, data)
-    rules = as_profile(profile) if profile is not None else members[0].profile or CART
+    members, data, rules = under_audit(model, X, y, weights, profile)
     notes: list[str] = []
     all_rulings, replays = [], []
     for k, fitted in enumerate(members):
@@ -81,6 +78,17 @@ def audit(
         notes += _notes(judge)
         tell(1)
     return Report(rules, tuple(dict.fromkeys(notes)), tuple(all_rulings), tuple(replays))
+
+
+def under_audit(
+    model: Any, X: Any, y: Any, weights: Any, profile: Profile | str | None
+) -> tuple[list[Fitted], Dataset, Profile]:
+    """The trees, the table and the rules that the arguments of `audit` stand for."""
+    data, model = _dataset(X, y, weights), load(model)
+    if hasattr(model, "as_trained"):
+        data = model.as_trained(data)
+    members = adapt(model, data)
+    return members, data, as_profile(profile) if profile is not None else members[0].profile or CART
 
 
 def _dataset(X: Any, y: Any, weights: Any) -> Dataset:

@@ -74,13 +74,7 @@ def _shares(
 ) -> Ruling | None:
     table, left, total = judge.table, dict(rows.counts), rows.total
 
-    def key(label: Label) -> int | None:
-        place = table.class_of(label)
-        if place is None or not table.numeric:
-            return place
-        return int(rational(table.outcomes[place]) * table.target_scale)
-
-    entries = [(y, x, left.pop(key(y), 0)) for y, x in claimed.items() if x]  # type: ignore[arg-type]
+    entries = [(y, x, left.pop(table.target_of(y), 0)) for y, x in claimed.items() if x]  # type: ignore[arg-type]
     for label, amount, count in entries + [(table.outcome(y), 0, c) for y, c in left.items()]:
         if error := _off_by(judge, amount, count, bottom, total, rows):
             found, expected = (Fact(topic, x, label) for x in (amount, Fraction(count, bottom)))

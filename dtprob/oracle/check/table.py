@@ -69,6 +69,13 @@ class LibraryTable(ScaledTable):
         """The number of the class that a model's label names, if the table has it."""
         return _finder(self.outcomes)
 
+    def target_of(self, label: Label) -> int | None:
+        """The entry of `targets` that a model's label names, if the table has it."""
+        place = self.class_of(label)
+        if place is None or not self.numeric:
+            return place
+        return int(rational(self.outcomes[place]) * self.target_scale)
+
     @cached_property
     def category_of(self) -> Callable[[str], Finder]:
         """For a column, a function from a model's label to its place among the distinct keys."""
