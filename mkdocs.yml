@@ -30,6 +30,7 @@ nav:
   - Guides:
       - tutorial.md
       - criteria.md
+      - research.md
       - auditing.md
       - conformance.md
       - findings.md

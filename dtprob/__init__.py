@@ -14,12 +14,15 @@ from dtprob.learn.best_splits import best_splits
 from dtprob.learn.fit import fit
 from dtprob.learn.held_out import prune_reduced_error
 from dtprob.learn.learners import c45, cart, id3
+from dtprob.learn.legal_trees import LegalTrees, legal_trees
 from dtprob.learn.optimal import optimal
 from dtprob.learn.pruning import Step, cost, prune, pruning_path
 from dtprob.learn.validation import Validation, cross_validate, folds
 from dtprob.measures import (
+    adjusted_gain,
     conditional_entropy,
     entropy,
+    expected_gain,
     gain_ratio,
     gini,
     gini_index,
@@ -30,6 +33,8 @@ from dtprob.measures import (
     split_information,
 )
 from dtprob.model import Tree
+from dtprob.model.evidence import evidence
+from dtprob.model.explanation import Explanation, explain
 from dtprob.probability import Distribution
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.criteria import Criterion
@@ -39,7 +44,7 @@ from dtprob.tree import Branch, Categories, Cell, Feature, Leaf, Presence, Rule,
 if TYPE_CHECKING:
     from dtprob.formats.dot import to_dot
     from dtprob.formats.picture import to_png, to_svg
-    from dtprob.formats.plots import plot_cells, plot_impurity, plot_pruning_path
+    from dtprob.formats.plots import plot_bias, plot_cells, plot_impurity, plot_pruning_path
     from dtprob.formats.sql import to_sql
     from dtprob.formats.steps import to_steps
     from dtprob.oracle import audit
@@ -48,6 +53,7 @@ if TYPE_CHECKING:
 # These load on first use, to keep `import dtprob` quick.
 _LATER = {
     "audit": "oracle",
+    "plot_bias": "formats.plots",
     "plot_cells": "formats.plots",
     "plot_impurity": "formats.plots",
     "plot_pruning_path": "formats.plots",
@@ -87,10 +93,12 @@ __all__ = [
     "Dataset",
     "Distribution",
     "DtprobError",
+    "Explanation",
     "Feature",
     "ID3Rules",
     "Kind",
     "Leaf",
+    "LegalTrees",
     "LimitError",
     "OptimalRules",
     "PrecisionError",
@@ -102,6 +110,7 @@ __all__ = [
     "Tree",
     "UndefinedError",
     "Validation",
+    "adjusted_gain",
     "audit",
     "best_splits",
     "c45",
@@ -112,6 +121,9 @@ __all__ = [
     "cross_validate",
     "datasets",
     "entropy",
+    "evidence",
+    "expected_gain",
+    "explain",
     "fit",
     "folds",
     "from_json",
@@ -121,9 +133,11 @@ __all__ = [
     "id3",
     "information_gain",
     "kl_divergence",
+    "legal_trees",
     "log2",
     "mutual_information",
     "optimal",
+    "plot_bias",
     "plot_cells",
     "plot_impurity",
     "plot_pruning_path",

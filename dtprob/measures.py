@@ -26,9 +26,10 @@ from dtprob.data.cells import to_column
 from dtprob.data.column import Keys
 from dtprob.errors import DataError, UndefinedError, unknown
 from dtprob.exact import Bits, Loss, Number, Quotient, Rational, log2, rational
-from dtprob.probability import Distribution, information
+from dtprob.probability import Distribution, chance, information
 
 Weights: TypeAlias = Dataset | Mapping[Any, Number] | Iterable[Number]
+Missing: TypeAlias = Mapping[float, Rational]
 Source: TypeAlias = Dataset | Iterable[Iterable[Number]]
 
 
@@ -59,10 +60,10 @@ def self_information(p: Number, base: Number = 2) -> Bits | Quotient | float:
     >>> self_information(0.25)
     Bits(2)
     """
-    chance = rational(p, "probability")
-    if not 0 <= chance <= 1:
+    exact = rational(p, "probability")
+    if not 0 <= exact <= 1:
         raise DataError(f"a probability lies between 0 and 1; {p} does not")
-    return _in_base(-log2(chance), base) if chance else math.inf
+    return _in_base(-log2(exact), base) if exact else math.inf
 
 
 def entropy(p: Weights, base: Number = 2) -> Bits | Quotient:
@@ -100,8 +101,8 @@ def kl_divergence(p: Weights, q: Weights, base: Number = 2) -> Bits | Quotient |
 
 def _count_table(
     source: Source, feature: str | int | None, grouping: Grouping
-) -> tuple[list[Distribution], Rational]:
-    """The class counts of each branch, and the weight of the rows where the feature is missing."""
+) -> tuple[list[Distribution], Missing]:
+    """The class counts of each branch, and of the rows where the feature is missing."""
     if odd := grouping.keys() - Grouping.__annotations__.keys():
         raise unknown("option", odd.pop(), Grouping.__annotations__)
     if not isinstance(source, Dataset):
@@ -121,7 +122,7 @@ def _count_table(
     for (branch, label, key), times in rows.items():
         if weight := 1 if weights is None else weights.number(key):
             counts[branch][label] += times * weight
-    missing = sum(counts.pop(math.inf, {}).values())
+    missing = counts.pop(math.inf, {})
     return [Distribution(row) for row in counts.values()], missing
 
 
@@ -178,17 +179,17 @@ def _known(table: list[Distribution]) -> list[Distribution]:
     return table
 
 
-def _known_share(table: list[Distribution], missing: Rational) -> Fraction:
+def _known_share(table: list[Distribution], missing: Missing) -> Fraction:
     known = sum(row.total for row in table)
-    return Fraction(known, known + missing)
+    return Fraction(known, known + sum(missing.values()))
 
 
-def _gain(table: list[Distribution], missing: Rational) -> Loss:
+def _gain(table: list[Distribution], missing: Missing) -> Loss:
     return information.information_gain(table) * _known_share(table, missing) if table else 0
 
 
-def _split_information(table: list[Distribution], missing: Rational) -> Bits:
-    return information.entropy(Distribution([*(row.total for row in table), missing]))
+def _split_information(table: list[Distribution], missing: Missing) -> Bits:
+    return information.entropy(Distribution([*(row.total for row in table), sum(missing.values())]))
 
 
 def conditional_entropy(
@@ -251,6 +252,34 @@ def gain_ratio(
     if not spread:
         raise UndefinedError("the gain ratio is undefined: the feature does not divide the rows")
     return Quotient(Bits() + _gain(table, missing), spread)
+
+
+def _by_chance(table: list[Distribution], missing: Missing) -> Bits:
+    classes = Distribution.pooled([*table, *([Distribution(missing)] if missing else [])])
+    return chance.expected_gain(classes, [row.total for row in table])
+
+
+def expected_gain(
+    data: Source, feature: str | int | None = None, base: Number = 2, **grouping: Unpack[Grouping]
+) -> Bits | Quotient:
+    """The mean of g(Y, A) over all shuffles of the target. Weights must be whole.
+
+    >>> expected_gain([[2, 0], [0, 2]])
+    Bits(1/3)
+    """
+    return _in_base(_by_chance(*_count_table(data, feature, grouping)), base)
+
+
+def adjusted_gain(
+    data: Source, feature: str | int | None = None, base: Number = 2, **grouping: Unpack[Grouping]
+) -> Bits | Quotient:
+    """g(Y, A) less its `expected_gain`. It is 0 for an ID, and may be negative.
+
+    >>> adjusted_gain([[1, 0], [0, 1], [1, 0]])
+    Bits(0)
+    """
+    counts = _count_table(data, feature, grouping)
+    return _in_base(_gain(*counts) - _by_chance(*counts), base)
 
 
 def gini_index(

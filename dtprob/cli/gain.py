@@ -1,6 +1,7 @@
 """`dtprob gain`."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -18,6 +19,7 @@ from dtprob.exact import Bits, Quotient, Rational, rational_text
 from dtprob.formats.text import counted
 from dtprob.learn.learners import cart
 from dtprob.probability import information
+from dtprob.probability.chance import MAX_SHUFFLED_ROWS
 from dtprob.spec.criteria import CRITERIA
 from dtprob.tree import Branch, Feature, Leaf, Node
 from dtprob.tree.cells import branch_conditions
@@ -35,6 +37,11 @@ CLASS_MEASURES: dict[str, Any] = {
     "gain_ratio": measures.gain_ratio,
     "gini_index": measures.gini_index,
 }
+CHANCE_MEASURES = {"expected_gain": measures.expected_gain, "adjusted_gain": measures.adjusted_gain}
+MAX_QUICK_ROWS = 2_000
+"""Past this, the `CHANCE_MEASURES` are worked out only to rank by."""
+MAX_CLOSED_FORM_ROWS = 50
+"""Their closed forms grow as the square of the rows."""
 NUMBER_MEASURES = tuple(name for name, criterion in CRITERIA.items() if criterion.is_numeric)
 LOWER_IS_BETTER = ("conditional_entropy", "gini_index", *NUMBER_MEASURES)
 
@@ -48,7 +55,7 @@ def _stump(data: Dataset, column: Column, criterion: str) -> tuple[Node, str]:
     return root, str(test).removeprefix(quoted(column.name)).strip()
 
 
-def _class_lines(data: Dataset) -> Iterator[Line]:
+def _class_lines(data: Dataset, wanted: dict[str, Any]) -> Iterator[Line]:
     for column in data.features:
         grouping, test = {}, counted(len(column.distinct), "value")
         if column.kind is not Kind.CATEGORICAL and len(column.distinct) > 1:
@@ -59,7 +66,7 @@ def _class_lines(data: Dataset) -> Iterator[Line]:
             if isinstance(root, Branch):
                 grouping = {"threshold": root.split.threshold}
         scores: dict[str, Score] = {}
-        for name, measure in CLASS_MEASURES.items():
+        for name, measure in wanted.items():
             try:
                 scores[name] = measure(data, column.name, **grouping)
             except UndefinedError:
@@ -82,8 +89,9 @@ def _text(score: Score, exact: bool) -> str:
     if score is None:
         return "undefined"
     rounded = round(Fraction(score) if isinstance(score, int) else score, 6)
-    whole, part = divmod(rounded * 10**6, 10**6)
-    decimal = f"{whole}.{int(part):06}" if rounded or not score else f"{float(score):.1e}"
+    decimal = f"{Decimal(int(rounded * 10**6)).scaleb(-6, Context(MAX_PREC)):f}"
+    if score and not rounded:
+        decimal = f"{float(score):.1e}"
     if not exact:
         return decimal
     closed = str(score) if isinstance(score, (Bits, Quotient)) else rational_text(score)
@@ -99,12 +107,15 @@ def _ranked(lines: list[Line], by: str) -> list[Line]:
     return ranked + [line for line in lines if key(line) is None]
 
 
-def _report(overall: dict[str, Score], lines: list[Line], exact: bool) -> str:
+def _report(
+    overall: dict[str, Score], lines: list[Line], exact: bool, too_long: Container[str]
+) -> str:
     if exact:
         blocks = [("before any split", overall)]
         blocks += [(f"{quoted(name)} ({test})", scores) for name, test, scores in lines]
         return "\n\n".join(
-            f"{title}\n" + aligned([[" ", k, _text(v, True)] for k, v in scores.items()], left=3)
+            f"{title}\n"
+            + aligned([[" ", k, _text(v, k not in too_long)] for k, v in scores.items()], left=3)
             for title, scores in blocks
         )
     head = ", ".join(f"{name} {_text(value, False)}" for name, value in overall.items())
@@ -118,7 +129,7 @@ def _report(overall: dict[str, Score], lines: list[Line], exact: bool) -> str:
 @click.option("--exact", is_flag=True, help="Show each value's closed form too.")
 @click.option(
     "--by",
-    type=click.Choice([*CLASS_MEASURES, *NUMBER_MEASURES]),
+    type=click.Choice([*CLASS_MEASURES, *CHANCE_MEASURES, *NUMBER_MEASURES]),
     metavar="MEASURE",
     help="The column to rank by. Default: gain, or squared_error for a numeric target.",
 )
@@ -137,18 +148,24 @@ def command(table: str, exact: bool, by: str | None, **options: Any) -> None:
     """
     data = load_table(table, **options).without_zero_weights()
     by = by or ("gain" if data.has_classes else "squared_error")
-    classes = by in CLASS_MEASURES
+    classes = by not in NUMBER_MEASURES
     if classes and not data.has_classes:
         raise DataError(f"{by} needs classes; for those, add --categorical {data.target.name}")
-    lines = []
+    target, lines = data.distribution(), []
+    weights = data.weight_column.values() if data.weight_column else ()
+    is_whole = all(isinstance(w, int) for w in weights)
+    is_quick = is_whole and target.total <= MAX_QUICK_ROWS
+    wanted = CLASS_MEASURES | (CHANCE_MEASURES if is_quick or by in CHANCE_MEASURES else {})
     with progress_bar("Measuring") as progress:
-        for line in _class_lines(data) if classes else _number_lines(data, by):
+        for line in _class_lines(data, wanted) if classes else _number_lines(data, by):
             lines.append(line)
             if progress:
                 progress(len(lines) / len(data.features))
-    target = data.distribution()
     names = ("entropy", "gini") if classes else NUMBER_MEASURES
     overall: dict[str, Score] = {name: CRITERIA[name].impurity(target) for name in names}
     for message in table_notes(data, classes):
         note(message)
-    emit(_report(overall, _ranked(lines, by), exact))
+    if classes and wanted == CLASS_MEASURES and is_whole and target.total <= MAX_SHUFFLED_ROWS:
+        note("for expected_gain and adjusted_gain on a table this large, add --by adjusted_gain")
+    too_long = CHANCE_MEASURES if target.total > MAX_CLOSED_FORM_ROWS else ()
+    emit(_report(overall, _ranked(lines, by), exact, too_long))

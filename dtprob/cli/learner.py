@@ -57,8 +57,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--criterion": {
         "type": criterion_named,
         "metavar": "NAME",
-        "help": f"For cart: {', '.join(names_for('cart'))}. For id3 and c45: "
-        f"{', '.join(names_for('c45'))}. Or MODULE:NAME, for a Criterion of your own.",
+        "help": f"For cart: {', '.join(names_for('cart'))}. For id3, and but for the last, c45: "
+        f"{', '.join(names_for('id3'))}. Or MODULE:NAME, for a Criterion of your own.",
     },
     "--max-depth": {"type": int, "metavar": "N", "help": "The most tests on a path."},
     "--min-split": {"metavar": "WEIGHT", "help": "cart: lighter nodes are leaves."},
@@ -117,7 +117,8 @@ class Recipe:
         criterion = settings.get("criterion")
         if algorithm is None:
             by_c45 = criterion in names_for("c45") or (not criterion and data.has_classes)
-            algorithm = "c45" if by_c45 else "cart"
+            only_id3 = criterion in set(names_for("id3")) - set(names_for("cart"))
+            algorithm = "c45" if by_c45 else "id3" if only_id3 else "cart"
         for key in sorted(settings.keys() - TAKES[algorithm]):
             takers = " or ".join(name for name, keys in TAKES.items() if key in keys)
             flag = "--" + key.replace("_", "-")

@@ -9,14 +9,18 @@ from typing import Any
 
 import click
 
-from dtprob.cli.output import emit, refuse_overwrite
+from dtprob.cli.output import emit, progress_bar, refuse_overwrite
 from dtprob.cli.summaries import decimal_text
 from dtprob.cli.tables import file_options, load_columns
 from dtprob.errors import DataError
 from dtprob.exact import Rational, rational_text
 from dtprob.formats.json import from_json
 from dtprob.model import Tree
+from dtprob.model.explanation import explain_row
 from dtprob.probability import Value
+from dtprob.tree.cells import conjunction
+from dtprob.tree.features import quoted
+from dtprob.tree.lookup import rows_of
 
 _FORMULA = re.compile(r"\s*[=+@-]")
 _SIGN_OR_NUMBER = re.compile(r"[+-]+|[+-]\d*\.?\d+")
@@ -52,11 +56,18 @@ def _csv(rows: Iterable[Iterable[str]]) -> str:
 @click.argument("model", type=click.Path(path_type=Path))
 @click.argument("table")
 @click.option("--proba", is_flag=True, help="Add a column for each class's probability.")
+@click.option("--explain", is_flag=True, help="Add each row's rule, reason and Shapley values.")
 @click.option("--exact", is_flag=True, help="Write 1/3 as a fraction, not as 17 digits.")
 @click.option("-o", "--output", type=click.Path(path_type=Path), help="Write to a file.")
 @file_options
 def command(
-    model: Path, table: str, proba: bool, exact: bool, output: Path | None, **options: Any
+    model: Path,
+    table: str,
+    proba: bool,
+    explain: bool,
+    exact: bool,
+    output: Path | None,
+    **options: Any,
 ) -> None:
     """Predict each row of TABLE with a saved MODEL, as CSV.
 
@@ -83,4 +94,15 @@ def command(
     lines = tree.for_each_row(
         columns, lambda d: [cell(tree.prediction(d)), *(number(d[y]) for y in classes)]
     )
+    if explain:
+        tested = [feature.name for feature in tree.features if feature.name in tree.tested]
+        header += ["rule", "reason", "base", *(f"shapley({name})" for name in tested)]
+        with progress_bar("Explaining") as progress:
+            for i, row in enumerate(rows_of(*tree.columns(columns))):
+                why = explain_row(tree, row)
+                texts = conjunction(why.rule.conditions), ", ".join(map(quoted, why.reason))
+                amounts = why.base, *(why.shapley[name] for name in tested)
+                lines[i] = [*lines[i], *map(as_text_cell, texts), *map(number, amounts)]
+                if progress:
+                    progress((i + 1) / len(lines))
     emit(_csv([header, *lines]), output)

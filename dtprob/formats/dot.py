@@ -10,8 +10,7 @@ from attrs import evolve
 from dtprob.exact import Rational, rational_text
 from dtprob.formats.colours import NUMBER, OTHER, class_colours, tint
 from dtprob.formats.drawing import Box, labelled_dot
-from dtprob.formats.given import as_tree
-from dtprob.model import Tree
+from dtprob.model import Tree, as_tree
 from dtprob.tree import Branch, Condition, Leaf, Node
 from dtprob.tree.cells import branch_conditions
 from dtprob.tree.features import quoted

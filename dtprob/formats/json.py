@@ -15,8 +15,7 @@ from dtprob.data.arrays import check_names
 from dtprob.data.reading import Notation, Reading
 from dtprob.errors import DataError
 from dtprob.exact import Bits, Quotient, Rational, rational, rational_text
-from dtprob.formats.given import as_tree
-from dtprob.model import Tree
+from dtprob.model import Tree, as_tree
 from dtprob.probability import Distribution, Value
 from dtprob.spec.criteria import Criterion, as_criterion
 from dtprob.spec.learner import Approximation
@@ -55,6 +54,7 @@ def to_json(tree: Tree) -> str:
         "features": [asdict(f, filter=filters.exclude("mixed")) for f in tree.features],
         "algorithm": {"name": tree.algorithm.name, **_settings_record(tree.algorithm)},
         "pruning": [_settings_record(pruned) for pruned in tree.pruning],
+        "prior": rational_text(tree.prior),
         "approximations": sorted(tree.approximations),
         "reading": asdict(tree.reading),
     }
@@ -132,6 +132,8 @@ def from_json(text: str | bytes, criterion: Criterion | None = None) -> Tree:
             reading = _reading(_of(dict, document["reading"]))
     root = _root(records, {feature.name: feature for feature in features}, algorithm)
     tree = Tree(root, features, target, algorithm, pruning, approximations, reading)
+    with _at("prior"):
+        tree = tree.smoothed(prior) if (prior := _number(document["prior"])) else tree
     mixed = {x for x, seen in tree.tested.items() if len({isinstance(v, str) for v in seen}) > 1}
     return evolve(tree, features=tuple(evolve(f, mixed=f.name in mixed) for f in features))
 
@@ -140,7 +142,7 @@ def _from_format_1(document: dict[str, Any]) -> dict[str, Any]:
     """The same model in format 2. Format 1 kept just three of the options it was read with."""
     old = {key: _of(dict, document["reading"])[key] for key in ("missing", "keep", "case")}
     reading = asdict(Reading(from_file=any(old.values()), whole_percents=True)) | old
-    return document | {"version": 2, "reading": reading}
+    return document | {"version": 2, "reading": reading, "prior": "0"}
 
 
 @contextmanager

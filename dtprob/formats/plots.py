@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any, cast
 from attrs import frozen
 
 from dtprob.data import Dataset, Kind
+from dtprob.data.dataset import training_rows
 from dtprob.data.dates import TEXT_OF
 from dtprob.errors import DataError, DtprobError, unknown
 from dtprob.exact import Rational
 from dtprob.formats.colours import NUMBER, OTHER, PALETTE, class_colours, tint
-from dtprob.formats.given import as_tree
 from dtprob.learn.pruning import pruning_path
-from dtprob.model import Tree
-from dtprob.probability import Distribution, Value, information, sort_key
+from dtprob.model import Tree, as_tree
+from dtprob.probability import Distribution, Value, chance, information, sort_key
 from dtprob.tree import Among, Condition, Feature, Threshold
 from dtprob.tree.features import quoted
 from dtprob.tree.nodes import flatten
@@ -218,6 +218,33 @@ def plot_impurity(*, ax: Axes | None = None) -> Axes:
         ax.plot([float(p) for p in ps], heights, line, color=colour, label=name)
     ax.set(xlabel="p", ylabel="impurity", xlim=(0, 1), ylim=(0, 1.05))
     ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
+    return ax
+
+
+def plot_bias(data: Dataset, *, ax: Axes | None = None) -> Axes:
+    """Each measure's exact mean for a feature that tells nothing, against its number of values.
+
+    The classes are those of `data`, and the feature's values divide its rows as evenly as can be.
+    """
+    classes = training_rows(data).distribution()
+    n = sum(chance.whole(classes.weights, "a plot of bias"))
+    if n < 2:
+        raise DataError("a plot of bias needs two rows or more")
+    counts = sorted({max(2, round(n ** (i / 40))) for i in range(41)})
+    sizes = [[n // k + (i < n % k) for i in range(k)] for k in counts]
+    gains = [float(chance.expected_gain(classes, each)) for each in sizes]
+    spreads = [float(information.entropy(Distribution(each))) for each in sizes]
+    curves = {
+        "gain (bits)": gains,
+        "gain ratio": [gain / spread for gain, spread in zip(gains, spreads, strict=True)],
+        "fall in Gini": [float(information.gini(classes) * (k - 1) / (n - 1)) for k in counts],
+        "adjusted gain": [0.0] * len(counts),
+    }
+    ax = _axes(ax)
+    for (name, heights), colour in zip(curves.items(), PALETTE, strict=False):
+        ax.plot(counts, heights, "o-", color=colour, markersize=3, label=name)
+    ax.set(xlabel=f"values of the feature, on {n:,} rows", ylabel="mean score by chance")
+    ax.legend(frameon=False, loc="upper left")
     return ax
 
 

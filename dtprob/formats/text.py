@@ -3,8 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Sequence
 
-from dtprob.formats.given import as_tree
-from dtprob.model import Tree
+from dtprob.model import Tree, as_tree
 from dtprob.tree import Branch, Leaf, Node
 from dtprob.tree.cells import branch_conditions, brief
 from dtprob.tree.features import quoted

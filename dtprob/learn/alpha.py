@@ -17,9 +17,10 @@ from dtprob.learn.held_out import examples, row_error
 from dtprob.learn.pruning import Step, pruning_path, weakest_links
 from dtprob.learn.validation import Learner, fold_trees, same_task
 from dtprob.model import Tree
-from dtprob.probability import Distribution, Value
+from dtprob.probability import Value
 from dtprob.spec.learner import Progress
 from dtprob.tree import Leaf, Node
+from dtprob.tree.lookup import mixture
 from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE
 
 RULES = ("min", "1se")
@@ -116,8 +117,7 @@ def _error_changes(
     def predicted(ends: list[tuple[Rational, Node]]) -> Value:
         if len(ends) == 1:
             return at_node(id(ends[0][1]))
-        parts = (node.distribution.scaled(share / node.weight) for share, node in ends)
-        return tree.prediction(Distribution.pooled(parts))
+        return tree.prediction(mixture([(p, tree.chances(node.distribution)) for p, node in ends]))
 
     for x, y, weight in examples(tree, rows):
         stays = list(_stays(tree.root, x.__getitem__, cut_at, len(path)))

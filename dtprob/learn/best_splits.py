@@ -25,8 +25,8 @@ def best_splits(
 
     The splits are CART's, and so is the default criterion. With `multiway=True` they are the
     classroom ones: a branch for each category, the thresholds of best gain for a number, and
-    missing values shared. That takes "entropy" (its default), "gain_ratio" (which implies it), or
-    a `Criterion` of your own.
+    missing values shared. That takes "entropy" (its default), a `Criterion` of your own, or
+    "gain_ratio" or "adjusted_gain", which imply it.
 
     >>> data = Dataset.from_arrays({"u": [0, 0, 1], "v": [0, 0, 1]}, ["a", "a", "b"])
     >>> [(best.feature, str(best.threshold), str(best.gain)) for best in best_splits(data)]
@@ -39,7 +39,7 @@ def best_splits(
         raise DataError(f"multiway splits take {taken}, not {chosen.name!r}")
     rows = Rows.of(data, chosen.is_numeric)
     features = tabulate_all(rows, chosen)
-    if not (multiway or chosen.is_ratio):
+    if not multiway and ("cart" in chosen.learners or "id3" not in chosen.learners):
         checked_for("cart", chosen)
         return list(cart.greatest_gains(rows, features, chosen, least_weight))
     plain = C45Rules(

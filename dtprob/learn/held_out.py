@@ -12,17 +12,16 @@ from dtprob.probability import Value
 from dtprob.recursion import Recursive, unwind
 from dtprob.spec.rules import Pruned
 from dtprob.tree import Branch, Leaf, Node
+from dtprob.tree.lookup import Row, rows_of
 from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE
 
-Example: TypeAlias = tuple[dict[str, Value | None], Value, Rational]
+Example: TypeAlias = tuple[Row, Value, Rational]
 """A row's tested features, its target and its weight."""
 
 
 def examples(tree: Tree, data: Dataset) -> list[Example]:
     """The rows of `data`, in the tree's terms."""
-    values = {name: column.values() for name, column in tree.columns(data)[0].items()}
-    rows = ({name: cells[i] for name, cells in values.items()} for i in range(len(data)))
-    return list(zip(rows, tree.targets(data), data.weights, strict=True))
+    return list(zip(rows_of(*tree.columns(data)), tree.targets(data), data.weights, strict=True))
 
 
 def row_error(statistic: str, predicted: Value, actual: Value) -> Rational:

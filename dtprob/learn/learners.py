@@ -35,8 +35,8 @@ def id3(
 ) -> Tree:
     """Quinlan's ID3. Every feature is taken as categories, and the target as classes.
 
-    `criterion="gain_ratio"` gives the classroom C4.5, and a `Criterion` of your own will do too. A
-    node whose best score is strictly below `min_gain` is a leaf.
+    `criterion="gain_ratio"` gives the classroom C4.5. "adjusted_gain" or a `Criterion` of your own
+    will do too. A node whose best score is strictly below `min_gain` is a leaf.
 
     >>> from dtprob import datasets
     >>> id3(datasets.load("weather")).root.split.feature

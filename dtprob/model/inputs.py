@@ -53,6 +53,14 @@ def aligned(
     return columns, n_rows
 
 
+def in_own_terms(
+    X: Any, features: Sequence[Feature], known: Mapping[str, Collection[Value]], reading: Reading
+) -> tuple[dict[str, Column], int]:
+    """`aligned`, with each category spelled as among the `known` ones of its feature."""
+    columns, n_rows = aligned(X, features, known, reading)
+    return {k: respelled(c, known[k]) if known[k] else c for k, c in columns.items()}, n_rows
+
+
 def _has_text(cells: Any) -> bool:
     if isinstance(cells, np.ndarray) and cells.dtype != object:
         return cells.dtype.kind in "UT"

@@ -3,29 +3,34 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 from operator import attrgetter
+from random import Random
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from dtprob.data import Column, Dataset
 from dtprob.data.dataset import training_rows
 from dtprob.data.reading import Reading
 from dtprob.engine.choice import suits_prediction
-from dtprob.errors import DataError
-from dtprob.exact import Bits, log2
-from dtprob.model.inputs import aligned, as_trained, respelled, target_feature
+from dtprob.errors import DataError, checked_name
+from dtprob.exact import Bits, Exact, Loss, Number, Rational, add_up, log2, rational
+from dtprob.model.inputs import as_trained, in_own_terms, respelled, target_feature
 from dtprob.probability import Distribution, Value
 from dtprob.spec.criteria import as_criterion
 from dtprob.spec.learner import Approximation
+from dtprob.spec.pruning import split_gains
 from dtprob.spec.rules import Algorithm, CARTRules, Pruned
-from dtprob.tree.cells import Cell, Rule, cells
+from dtprob.tree.cells import Cell, Condition, Rule, cells
 from dtprob.tree.features import Feature
-from dtprob.tree.lookup import distributions
+from dtprob.tree.lookup import distribution_at, distributions, rows_of
 from dtprob.tree.nodes import Branch, Leaf, Node, fold, walk
+from dtprob.tree.smoothing import checked_prior, smoothed, with_chances
 from dtprob.tree.splits import Categories
 
 if TYPE_CHECKING:
@@ -42,8 +47,8 @@ def _statistic(rules: Algorithm) -> str:
 class Tree:
     """A conditional distribution P(Y | X) over the cells of a partition.
 
-    Two trees are equal when their nodes, features, target and `statistic` are. How they came to
-    be (`algorithm`, `pruning`, `approximations`, `reading`) is saved, but not compared.
+    Two trees are equal when their nodes, features, target, `statistic` and `prior` are. How they
+    came to be (`algorithm`, `pruning`, `approximations`, `reading`) is saved, but not compared.
 
     >>> import dtprob
     >>> tree = dtprob.id3(dtprob.datasets.load("fish"))
@@ -58,6 +63,8 @@ class Tree:
     pruning: tuple[Pruned, ...] = field(default=(), eq=False)
     approximations: frozenset[Approximation] = field(default=frozenset(), eq=False)
     reading: Reading = field(default=Reading(), eq=False)
+    prior: Rational = 0
+    """What `smoothed` adds to each class's count in a cell."""
 
     @staticmethod
     def fitted(
@@ -138,11 +145,13 @@ class Tree:
 
     def columns(self, X: Any) -> tuple[dict[str, Column], int]:
         """The columns of `X` that the tree tests, in the tree's own terms, and the row count."""
-        columns, n_rows = aligned(X, self.features, self.tested, self.reading)
-        return {
-            name: respelled(column, self.tested[name]) if self.tested[name] else column
-            for name, column in columns.items()
-        }, n_rows
+        return in_own_terms(X, self.features, self.tested, self.reading)
+
+    def one_row(self, row: Mapping[str, object]) -> dict[str, list[object]]:
+        """A mapping from feature names to values, as a table."""
+        if not hasattr(row, "keys"):
+            raise DataError(f"give a mapping from feature names to values, not {row!r}")
+        return {checked_name("feature", k, self._features_by_name): [v] for k, v in row.items()}
 
     def as_trained(self, data: Dataset) -> Dataset:
         """The table with each cell read as it would have been in the tree's own table."""
@@ -176,7 +185,7 @@ class Tree:
         columns, n_rows = self.columns(X)
         if suits_prediction(n_rows, len(columns), lambda: self.depth):
             return self._layout.summaries(columns, n_rows, summary)
-        found = distributions(self.root, columns, n_rows)
+        found = distributions(self.predictor, columns, n_rows)
         summaries = {key: summary(d) for key, d in {id(d): d for d in found}.items()}
         return [summaries[id(d)] for d in found]
 
@@ -184,7 +193,54 @@ class Tree:
     def _layout(self) -> Layout:
         from dtprob.engine.predict import Layout
 
-        return Layout.of(self.root)
+        return Layout.of(self.predictor)
+
+    def given(self, known: Mapping[str, object]) -> Distribution:
+        """P(Y | the features named). A test of any other mixes its branches by training weight.
+
+        >>> import dtprob
+        >>> dtprob.id3(dtprob.datasets.load("weather")).given({"humidity": "high"})["yes"]
+        Fraction(1, 2)
+        """
+        table = self.one_row(known)
+        used = {name: self.tested[name] for name in table if name in self.tested}
+        columns = in_own_terms(table, self.features, used, self.reading)[0] if used else {}
+        return distribution_at(self.predictor, next(rows_of(columns, 1)))
+
+    def smoothed(self, prior: Number = 1) -> Tree:
+        """The tree that predicts (n_y + prior) / (n + K prior), for K classes. Its counts stay."""
+        return evolve(self, prior=checked_prior(prior, self.is_classifier))
+
+    def chances(self, counts: Distribution) -> Distribution:
+        """P(Y) in a cell that has these training counts."""
+        return (
+            smoothed(counts, self.root.distribution.outcomes, self.prior) if self.prior else counts
+        )
+
+    @cached_property
+    def predictor(self) -> Node:
+        """The root, with the `chances` of each node in the place of its counts."""
+        return with_chances(self.root, self.chances) if self.prior else self.root
+
+    def sample(self, X: Any, seed: int = 0) -> list[Value]:
+        """One target for each row of `X`, drawn from its distribution with 53 random bits."""
+        draw = Random(int(rational(seed, "seed"))).random  # Python never changes its stream
+
+        def ends(d: Distribution) -> tuple[tuple[Value, ...], list[Fraction]]:
+            return d.outcomes, list(accumulate(d.values()))
+
+        return [ys[bisect_right(ps, Fraction(draw()))] for ys, ps in self.for_each_row(X, ends)]
+
+    def feature_importances(self) -> dict[str, Exact]:
+        """Each feature's exact share of the fall in impurity over all splits, or zeros."""
+        gains = split_gains(self.root, as_criterion(self.algorithm.criterion).impurity)
+        parts: dict[str, list[Loss]] = {feature.name: [] for feature in self.features}
+        for node in self.nodes():
+            if isinstance(node, Branch):
+                parts[node.split.feature].append(gains[id(node)])
+        sums = {name: add_up(part) for name, part in parts.items()}
+        total = add_up(sums.values()) or 1
+        return {name: (Fraction(0) + own) / total for name, own in sums.items()}
 
     def log_likelihood(self, data: Dataset) -> Bits | float:
         """The sum of weight x log2 P(y | x) over the rows; `-math.inf` if one has no chance."""
@@ -200,14 +256,24 @@ class Tree:
         Where ID3 or C4.5 shares a missing value among branches, the row is in no one cell: its
         prediction is a mixture of cells.
         """
-        return list(cells(self.root, self.features))
+        return list(cells(self.predictor, self.features))
 
     def rules(self) -> list[Rule]:
         """One if-then rule for each cell."""
+        weight = self.root.weight
+        return [self.rule(c.conditions, c.distribution, c.mass * weight) for c in self.cells()]
 
-        def rule(cell: Cell) -> Rule:
-            prediction = self.prediction(cell.distribution)
-            chance: Fraction | None = cell.distribution[prediction] if self.is_classifier else None
-            return Rule(cell.conditions, prediction, cell.mass * self.root.weight, chance)
+    def rule(self, conditions: tuple[Condition, ...], d: Distribution, support: Fraction) -> Rule:
+        """The rule of a region where the target has the distribution `d`."""
+        prediction = self.prediction(d)
+        return Rule(conditions, prediction, support, d[prediction] if self.is_classifier else None)
 
-        return [rule(cell) for cell in self.cells()]
+
+def as_tree(model: object) -> Tree:
+    """`model` itself, or the tree of one of dtprob's fitted estimators."""
+    if not isinstance(tree := getattr(model, "tree_", model), Tree):
+        raise DataError(
+            f"expected a dtprob Tree or a fitted dtprob estimator, not {type(model).__name__}; "
+            "grow one, as with dtprob.cart(data), or open one with dtprob.from_json(text)"
+        )
+    return tree

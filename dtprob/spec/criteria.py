@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from dtprob.errors import DataError, checked_name
 from dtprob.exact import Exact
-from dtprob.probability import Distribution, information
+from dtprob.probability import Distribution, chance, information
 from dtprob.probability.information import (
     CountTable,
     Impurity,
@@ -44,6 +44,8 @@ class Criterion:
     """If set, this scores a split, and `impurity` serves only for pruning."""
     is_ratio: bool = False
     """Whether features compete by gain over split information."""
+    takes_missing: bool = True
+    """Whether it can score the parts of rows that sharing a missing value leaves."""
 
     def gain(self, branches: CountTable) -> Exact:
         """What a split into these branches is worth. Greater is better."""
@@ -113,8 +115,14 @@ GAIN_RATIO = evolve(ENTROPY, name="gain_ratio", learners=("id3", "c45"), is_rati
 SQUARED_ERROR = Criterion("squared_error", squared_error, "mean", ("cart",), shortcuts.MEANS)
 ABSOLUTE_ERROR = Criterion("absolute_error", absolute_error, "median", ("cart",), shortcuts.MEDIANS)
 ERROR = Criterion("error", error, "mode", (), shortcuts.ERROR)  # for pruning and `optimal`
+ADJUSTED_GAIN = Criterion(
+    "adjusted_gain", entropy, learners=("id3",), score=chance.adjusted_gain, takes_missing=False
+)
 
-CRITERIA = {c.name: c for c in (GINI, ENTROPY, GAIN_RATIO, SQUARED_ERROR, ABSOLUTE_ERROR, ERROR)}
+CRITERIA = {
+    c.name: c
+    for c in (GINI, ENTROPY, GAIN_RATIO, ADJUSTED_GAIN, SQUARED_ERROR, ABSOLUTE_ERROR, ERROR)
+}
 
 _ERRORS = {"mode": error, "mean": squared_error, "median": absolute_error}
 

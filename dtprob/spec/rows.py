@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from functools import cached_property
 
@@ -64,6 +64,13 @@ class Rows:
     def weight(self) -> Fraction:
         """The true weight."""
         return Fraction(self.total, self.scale)
+
+    @cached_property
+    def key(self) -> Hashable:
+        """Equal just for the same rows of one table, with the same weights."""
+        if self.shared is None:
+            return np.sort(self.index).tobytes()
+        return self.scale, frozenset(zip(self.index.tolist(), self.shared, strict=True))
 
     @property
     def is_pure(self) -> bool:

@@ -11,6 +11,7 @@ from attrs import evolve, frozen
 
 from dtprob.data import Column, Kind
 from dtprob.data.column import Keys
+from dtprob.errors import DataError
 from dtprob.exact import Exact, Loss
 from dtprob.spec.criteria import Criterion
 from dtprob.spec.cuts import Cut, Group, cuts, unsplit_loss
@@ -86,6 +87,8 @@ def tabulate(
             group.n_rows += 1
             group.weight += w
     missing = groups.pop(math.inf, None)
+    if missing and not criterion.takes_missing:
+        raise DataError(f"column {column.name!r} has missing values, which {criterion} cannot take")
     ordered = [groups[key] for key in sorted(groups)]
     return Tabulation(rows, criterion, column, ordered, missing, len(rows), sum(weights))
 

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from dtprob.exact import Loss
 from dtprob.recursion import Recursive, unwind
-from dtprob.spec.growth import best
+from dtprob.spec.growth import Best, best
 from dtprob.spec.rows import Rows
 from dtprob.spec.rules import GreedyRules
 from dtprob.tree import Branch, Node
@@ -23,7 +23,7 @@ Build: TypeAlias = Callable[[tuple[Node, ...]], Node]
 """Makes a node from its children."""
 
 
-def growths(rows: Rows, rules: GreedyRules) -> Iterator[Node]:
+def growths(rows: Rows, rules: GreedyRules, best: Best = best) -> Iterator[Node]:
     """Every tree that takes a legal split at each node. The first is that of `grow`.
 
     >>> import dtprob

@@ -14,7 +14,7 @@ from dtprob.exact import Rational, rational_text
 from dtprob.probability import Distribution, Value, sort_key
 from dtprob.tree.features import Feature, quoted
 from dtprob.tree.nodes import Leaf, Node
-from dtprob.tree.splits import Categories, Split, Threshold
+from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE, Categories, Split, Threshold
 
 
 def _with_missing(feature: Feature, test: str, missing: bool) -> str:
@@ -126,6 +126,16 @@ def branch_conditions(split: Split, feature: Feature) -> list[Condition]:
     return [Interval(feature), Interval(feature, missing=True, present=False)]
 
 
+def route_conditions(split: Split, feature: Feature) -> dict[int, Condition]:
+    """The same by route, with those of an unseen category and of a value that is shared."""
+    tests = dict(enumerate(branch_conditions(split, feature)))
+    only_missing: Condition = Interval(feature, missing=True, present=False)
+    if isinstance(split, Categories):
+        tests[OTHERWISE] = Among(feature, frozenset(split.branch_of), negated=True)
+        only_missing = Among(feature, frozenset(), missing=True)
+    return tests | {EVERY_BRANCH: only_missing} if split.missing is None else tests
+
+
 @frozen
 class Cell:
     """A region of the feature space, with the distribution of the target in it.
@@ -201,12 +211,10 @@ def cells(root: Node, features: Sequence[Feature]) -> Iterator[Cell]:
         elif isinstance(node, Leaf):
             yield Cell(tuple(path.values()), node.distribution, node.weight / root.weight)
         else:
-            split, feature = node.split, by_name[node.split.feature]
-            if isinstance(split, Categories):
-                unseen = Among(feature, frozenset(split.branch_of), negated=True)
-                stack.append((node.distribution, narrowed(path, unseen)))
-            arms = zip(node.children, branch_conditions(split, feature), strict=True)
-            stack += reversed([(child, narrowed(path, test)) for child, test in arms])
+            tests = route_conditions(node.split, by_name[node.split.feature])
+            if OTHERWISE in tests:
+                stack.append((node.distribution, narrowed(path, tests[OTHERWISE])))
+            stack += reversed([(c, narrowed(path, tests[i])) for i, c in enumerate(node.children)])
 
 
 def narrowed(path: dict[str, Condition], condition: Condition) -> dict[str, Condition]:

@@ -1,36 +1,63 @@
 """P(Y | x): following one row down a tree."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
+from typing import TypeAlias
 
 from dtprob.data import Column
+from dtprob.exact import Rational
 from dtprob.probability import Distribution, Value
-from dtprob.tree.nodes import Leaf, Node
+from dtprob.tree.nodes import Branch, Leaf, Node
 from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE
 
+Row: TypeAlias = Mapping[str, Value | None]
+"""The features that are known, by name. None is a value that is known to be missing."""
 
-def distribution_at(root: Node, row: Mapping[str, Value | None]) -> Distribution:
-    """The distribution of the row's cell, or a mixture of cells where a missing value is shared."""
-    reached: list[tuple[Fraction | int, Distribution]] = []
-    stack: list[tuple[Fraction | int, Node]] = [(1, root)]
+
+def route(node: Node, row: Row) -> int:
+    """Where a row goes from a node. At a leaf it stays, as an unseen category does."""
+    if not isinstance(node, Branch):
+        return OTHERWISE
+    split = node.split
+    return split.route(row[split.feature]) if split.feature in row else EVERY_BRANCH
+
+
+def onward(node: Node, way: int) -> list[tuple[Rational, Node]]:
+    """The nodes on a route, each with its share. A row that stays is in a leaf of the node."""
+    if way == EVERY_BRANCH:
+        return [(child.weight / node.weight, child) for child in node.children]
+    return [(1, Leaf(node.distribution) if way == OTHERWISE else node.children[way])]
+
+
+def visits(root: Node, row: Row) -> Iterator[tuple[Rational, Node, int]]:
+    """Each node that a row reaches, with its share of the row, and the route from there."""
+    stack: list[tuple[Rational, Node]] = [(1, root)]
     while stack:
         share, node = stack.pop()
-        route = OTHERWISE if isinstance(node, Leaf) else node.split.route(row[node.split.feature])
-        if route == OTHERWISE:
-            reached.append((share, node.distribution))
-        elif route == EVERY_BRANCH:
-            stack += [(share * child.weight / node.weight, child) for child in node.children]
-        else:
-            stack.append((share, node.children[route]))
-    if len(reached) == 1:
-        return reached[0][1]
-    return Distribution.pooled(cell.scaled(Fraction(share, cell.total)) for share, cell in reached)
+        yield share, node, (way := route(node, row))
+        if way != OTHERWISE:
+            stack += [(share * part, child) for part, child in onward(node, way)]
+
+
+def mixture(parts: list[tuple[Rational, Distribution]]) -> Distribution:
+    """The sum of share x distribution."""
+    if len(parts) == 1:
+        return parts[0][1]
+    return Distribution.pooled(d.scaled(Fraction(share, d.total)) for share, d in parts)
+
+
+def distribution_at(root: Node, row: Row) -> Distribution:
+    """The distribution of the row's cell, or the mixture of those that it may be in."""
+    reached = visits(root, row)
+    return mixture([(share, node.distribution) for share, node, way in reached if way == OTHERWISE])
+
+
+def rows_of(columns: Mapping[str, Column], n_rows: int) -> Iterator[Row]:
+    """The rows of some columns."""
+    values = {name: column.values() for name, column in columns.items()}
+    return ({name: cells[i] for name, cells in values.items()} for i in range(n_rows))
 
 
 def distributions(root: Node, columns: Mapping[str, Column], n_rows: int) -> list[Distribution]:
     """`distribution_at` for every row of `columns`."""
-    values = {name: column.values() for name, column in columns.items()}
-    return [
-        distribution_at(root, {name: cells[i] for name, cells in values.items()})
-        for i in range(n_rows)
-    ]
+    return [distribution_at(root, row) for row in rows_of(columns, n_rows)]

@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from dtprob.errors import unknown
-from dtprob.formats.given import as_tree
 from dtprob.formats.sql.columns import sql_columns
 from dtprob.formats.sql.literals import outcomes
 from dtprob.formats.sql.rules import decision_list
-from dtprob.model import Tree
+from dtprob.model import Tree, as_tree
 
 MISSING = ("exact", "null")
 

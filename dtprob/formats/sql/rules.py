@@ -11,10 +11,12 @@ from typing import TypeAlias
 from attrs import frozen
 
 from dtprob.errors import LimitError
+from dtprob.exact import Rational
 from dtprob.model import Tree
 from dtprob.probability import Distribution, Value
-from dtprob.tree import Among, Branch, Categories, Condition, Interval, Leaf, Node
-from dtprob.tree.cells import branch_conditions
+from dtprob.tree import Branch, Condition, Leaf, Node
+from dtprob.tree.cells import route_conditions
+from dtprob.tree.lookup import onward
 from dtprob.tree.nodes import fold
 
 MAX_MIXTURES = 5_000
@@ -24,7 +26,7 @@ MAX_MIXTURE_STEPS = 200_000
 """Working out the mixtures may visit nodes at most this often."""
 
 _Region: TypeAlias = dict[str, Condition]
-_Mixture: TypeAlias = list[tuple[Fraction, Node]]
+_Mixture: TypeAlias = list[tuple[Rational, Node]]
 """The nodes that a row has reached, each with the row's share in it."""
 _Range: TypeAlias = dict[Value, tuple[Fraction, Fraction]]
 """The least and greatest probability of each class, over the leaves of a subtree."""
@@ -48,16 +50,8 @@ def _within(region: _Region, condition: Condition) -> Condition:
 
 def _arms(tree: Tree, node: Branch, region: _Region) -> list[tuple[Condition, _Mixture]]:
     """Each way out of a node that a row of the region can take. A missing value's is the last."""
-    split, feature = node.split, tree.feature(node.split.feature)
-    tests = zip(branch_conditions(split, feature), node.children, strict=True)
-    arms: list[tuple[Condition, _Mixture]] = [(test, [(Fraction(1), c)]) for test, c in tests]
-    only_missing: Condition = Interval(feature, missing=True, present=False)
-    if isinstance(split, Categories):
-        unseen = Among(feature, frozenset(split.branch_of), negated=True)
-        arms.append((unseen, [(Fraction(1), Leaf(node.distribution))]))
-        only_missing = Among(feature, frozenset(), missing=True)
-    if split.missing is None:
-        arms.append((only_missing, [(c.weight / node.weight, c) for c in node.children]))
+    tests = route_conditions(node.split, tree.feature(node.split.feature))
+    arms = [(test, onward(node, way)) for way, test in tests.items()]
     return sorted((arm for arm in arms if _within(region, arm[0])), key=lambda arm: arm[0].missing)
 
 
@@ -66,9 +60,10 @@ def _ranges(root: Node) -> dict[int, _Range]:
     ranges: dict[int, _Range] = {}
 
     def combine(node: Node, below: Sequence[_Range]) -> _Range:
+        d = node.distribution
         if isinstance(node, Leaf):
-            return {y: (p, p) for y, p in node.distribution.items()}
-        ends = {y: [p for r in below for p in r.get(y, _NEVER)] for y in node.distribution}
+            return {y: (p, p) for y, p in d.items()}
+        ends = {y: [own, *(p for r in below for p in r.get(y, _NEVER))] for y, own in d.items()}
         ranges[id(node)] = {y: (min(ps), max(ps)) for y, ps in ends.items()}
         return ranges[id(node)]
 
@@ -97,10 +92,10 @@ def _too_many() -> LimitError:
 
 def _entries(tree: Tree, mixtures: bool) -> Iterator[Entry]:
     shared = any(isinstance(n, Branch) and n.split.missing is None for n in tree.nodes())
-    ranges = _ranges(tree.root) if mixtures and shared and tree.is_classifier else {}
+    ranges = _ranges(tree.predictor) if mixtures and shared and tree.is_classifier else {}
     steps = written = 0
     # A rule need not state the last arm of a node: earlier rules have taken every other row.
-    stack: list[tuple[_Mixture, _Region, _Region]] = [([(Fraction(1), tree.root)], {}, {})]
+    stack: list[tuple[_Mixture, _Region, _Region]] = [([(1, tree.predictor)], {}, {})]
     while stack:
         reached, region, stated = stack.pop()
         if len(reached) > 1 and not mixtures:

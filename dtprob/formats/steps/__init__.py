@@ -3,10 +3,9 @@
 from dtprob.data import Dataset
 from dtprob.data.dataset import training_rows
 from dtprob.errors import checked_name
-from dtprob.formats.given import as_tree
 from dtprob.formats.steps.solution import solution
 from dtprob.formats.steps.writers import WRITERS
-from dtprob.model import Tree
+from dtprob.model import Tree, as_tree
 
 
 def to_steps(tree: Tree, data: Dataset, format: str = "text") -> str:

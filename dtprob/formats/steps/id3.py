@@ -23,7 +23,8 @@ from dtprob.tree.features import quoted
 
 def score_name(tree: Tree) -> str:
     """What the features compete by."""
-    return "gain ratio" if criterion_of(tree).is_ratio else "gain"
+    is_named = tree.algorithm.criterion in ("gain_ratio", "adjusted_gain")
+    return tree.criterion.replace("_", " ") if is_named else "gain"
 
 
 def ratio_working(division: Division, candidate: Candidate, gain: str = "gain") -> list[str]:

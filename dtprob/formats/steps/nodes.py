@@ -23,6 +23,7 @@ _ERRORS = "{} is the mean, and {} the sum, of the {} errors about the {}."
 SYMBOLS: dict[object, tuple[str, str]] = {
     "entropy": ("H", "H is entropy, in bits."),
     "gain_ratio": ("H", "H is entropy, in bits, and IV is the split information."),
+    "adjusted_gain": ("H", "The score is the gain less its mean over all shuffles of the target."),
     "gini": ("Gini", "Gini is the Gini impurity."),
     "error": ("error", "A leaf's error is the share of its rows that are not of its class."),
     "squared_error": ("MSE", _ERRORS.format("MSE", "SSE", "squared", "mean")),

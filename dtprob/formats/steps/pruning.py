@@ -98,7 +98,8 @@ def error_based(tree: Tree, rules: C45Rules, root: Node, rows: Rows) -> tuple[li
 def _method(tree: Tree, record: Pruned) -> str:
     if record.method == "reduced_error":
         return "Reduced-error pruning keeps a subtree only if it does better on held-out rows."
-    loss = "error" if record.loss == "impurity" and criterion_of(tree).score else record.loss
+    stands_in = criterion_of(tree).score and not isinstance(tree.algorithm.criterion, str)
+    loss = "error" if record.loss == "impurity" and stands_in else record.loss
     return (
         f"Cost-complexity pruning keeps a subtree only if its {loss.replace('_', ' ')} "
         f"per row falls by more than alpha = {amount(record.alpha)} for each leaf that it adds."

@@ -40,7 +40,7 @@ def from_tree(tree: Tree, data: Dataset | None = None) -> Fitted:
             claims[i] = Claim(prediction=tree.prediction(spread), counts=dict(spread.counts()))
     profile, options, unsupported = _rules(tree)
     try:
-        predictions = None if data is None else tree.predict(data)
+        predictions = None if data is None else evolve(tree, prior=0).predict(data)
     except DataError:
         predictions = None  # the audit says what is wrong with the table
     return Fitted(

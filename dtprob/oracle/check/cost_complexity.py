@@ -80,8 +80,7 @@ class Pruner:
                 yield self.profit(rows, parts), places
 
         def key(place: Place) -> Hashable:
-            rows, depth, _ = place
-            return rows.index.tobytes(), depth, rows.scale, tuple(rows.shared or ())
+            return place[0].key, place[1]
 
         profit = least_cost(leaf, moves, key)
         if profit > self.margin and met_tie:

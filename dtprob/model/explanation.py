@@ -1,0 +1,96 @@
+"""Why a tree predicts what it does for one row."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any, cast
+
+from attrs import frozen
+
+from dtprob.exact import Rational
+from dtprob.model.tree import Tree, as_tree
+from dtprob.probability import Distribution, Value, sort_key
+from dtprob.tree import Branch, Condition, Rule
+from dtprob.tree.cells import brief, narrowed, route_conditions
+from dtprob.tree.features import quoted
+from dtprob.tree.lookup import Row, distribution_at, rows_of, visits
+from dtprob.tree.reason import Lead, reason
+from dtprob.tree.shapley import shapley_values
+
+
+@frozen
+class Explanation:
+    """Three accounts of one prediction."""
+
+    rule: Rule
+    """The row's rule. If it is shared among cells, this has every test that it met."""
+    reason: tuple[str, ...]
+    """Features whose values force the prediction, and of which none can be dropped."""
+    shapley: dict[str, Fraction]
+    """What each feature adds to the predicted class's probability, or to the predicted number."""
+    base: Fraction
+    """That probability or number when no feature is known."""
+
+    def __str__(self) -> str:
+        parts = "".join(
+            f" {'+' if x > 0 else '-'} {brief(abs(x))} ({quoted(name)})"
+            for name, x in self.shapley.items()
+            if x
+        )
+        return (
+            f"rule: {self.rule}\nreason: {', '.join(map(quoted, self.reason)) or 'none needed'}\n"
+            f"shapley: {brief(self.base)}{parts}"
+        )
+
+
+def _rule(tree: Tree, row: Row) -> Rule:
+    path: dict[str, Condition] = {}
+    support, d = Fraction(0), distribution_at(tree.predictor, row)
+    for _, node, way in visits(tree.root, row):
+        if isinstance(node, Branch):
+            tests = route_conditions(node.split, tree.feature(node.split.feature))
+            path = narrowed(path, tests[way])
+        else:
+            support += node.weight
+    return tree.rule(tuple(path.values()), d, support)
+
+
+def _leads(tree: Tree, row: Row, predicted: Value) -> Iterator[Lead]:
+    if not (tree.is_classifier and None in row.values()):  # then one cell decides
+        yield (lambda d: 1 if tree.prediction(d) == predicted else -1), False
+        return
+    for rival in tree.root.distribution:
+
+        def lead(d: Distribution, rival: Value = rival) -> Rational:
+            return d[predicted] - d[rival]
+
+        if rival != predicted:
+            yield lead, sort_key(predicted) < sort_key(rival)
+
+
+def explain_row(tree: Tree, row: Row) -> Explanation:
+    """`explain`, for the tested features in the tree's own terms."""
+    rule, names = _rule(tree, row), [feature.name for feature in tree.features]
+
+    def worth(d: Distribution) -> Rational:
+        return d[rule.prediction] if tree.is_classifier else cast(Rational, tree.prediction(d))
+
+    base, values = shapley_values(tree.predictor, row, worth)
+    ordered = {name: row[name] for name in names if name in row}
+    needed = reason(tree.predictor, tree.feature, ordered, list(_leads(tree, row, rule.prediction)))
+    return Explanation(rule, tuple(needed), {n: values.get(n, Fraction(0)) for n in names}, base)
+
+
+def explain(tree: Tree, row: Any) -> Explanation:
+    """The rule, a reason and the Shapley values of one row: a mapping, or a list in feature order.
+
+    The value of a set of features is that of `tree.given` them. For a tree that predicts medians,
+    it is the mean of the medians of the cells that are mixed.
+
+    >>> import dtprob
+    >>> tree = dtprob.id3(dtprob.datasets.load("weather"))
+    >>> explain(tree, {"outlook": "overcast", "humidity": "high", "windy": True}).reason
+    ('outlook',)
+    """
+    tree = as_tree(tree)
+    table = tree.one_row(row) if hasattr(row, "keys") else [row]
+    return explain_row(tree, next(rows_of(*tree.columns(table))))

@@ -1,0 +1,88 @@
+"""A reason: some of a row's features that force its prediction, whatever the others are."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
+
+from attrs import define
+
+from dtprob.errors import LimitError
+from dtprob.exact import Rational
+from dtprob.probability import Distribution
+from dtprob.recursion import Recursive, unwind
+from dtprob.tree.cells import Condition, narrowed, route_conditions
+from dtprob.tree.features import Feature
+from dtprob.tree.lookup import Row, onward, route
+from dtprob.tree.nodes import Branch, Node
+from dtprob.tree.splits import Categories
+
+MAX_STEPS = 200_000
+"""Where a missing value is shared, the search may try this many partial rows."""
+
+Lead: TypeAlias = tuple[Callable[[Distribution], Rational], bool]
+"""How far the prediction is ahead of a rival in a cell, and whether it wins a tie."""
+
+_Mixture: TypeAlias = Sequence[tuple[Rational, Node]]
+
+
+@define
+class _Search:
+    """For a row that agrees with `known`, and on which a rival wins."""
+
+    features: Callable[[str], Feature]
+    known: Row
+    lead: Callable[[Distribution], Rational]
+    least: dict[int, Rational]
+
+    def _least(self, node: Node) -> Recursive[Rational]:
+        """The least lead below a node, if no two tests of a free feature had to agree."""
+        if not isinstance(node, Branch):
+            return self.lead(node.distribution)
+        if id(node) not in self.least:
+            is_free, leads = node.split.feature not in self.known, []
+            for share, child in onward(node, route(node, self.known)):
+                leads.append((yield self._least(child)) * (1 if is_free else share))
+            if is_free and isinstance(node.split, Categories):
+                leads.append(self.lead(node.distribution))
+            self.least[id(node)] = min(leads) if is_free else sum(leads)
+        return self.least[id(node)]
+
+    def _steps(
+        self, node: Branch, path: dict[str, Condition]
+    ) -> Iterator[tuple[_Mixture, dict[str, Condition]]]:
+        """Each way on from a node that such a row can take."""
+        name = node.split.feature
+        ways = {route(node, self.known): path}
+        if name not in self.known:
+            tests = route_conditions(node.split, self.features(name)).items()
+            ways = {way: new for way, test in tests if (new := narrowed(path, test))[name]}
+        for way, narrower in reversed(ways.items()):
+            yield onward(node, way), narrower
+
+    def finds(self, root: Node, wins_ties: bool) -> bool:
+        stack: list[tuple[_Mixture, dict[str, Condition]]] = [([(1, root)], {})]
+        for _ in range(MAX_STEPS):
+            if not stack:
+                return False
+            reached, path = stack.pop()
+            lead = sum(share * unwind(self._least(node)) for share, node in reached)
+            if lead > 0 or (wins_ties and not lead):
+                continue
+            share, node = heaviest = max(reached, key=lambda x: (bool(x[1].children), x[0]))
+            if not isinstance(node, Branch):
+                return True
+            rest = [pair for pair in reached if pair is not heaviest]
+            for below, narrower in self._steps(node, path):
+                stack.append((rest + [(share * part, child) for part, child in below], narrower))
+        raise LimitError("this row's missing values mix too many cells to find a reason")
+
+
+def reason(
+    root: Node, features: Callable[[str], Feature], row: Row, leads: Sequence[Lead]
+) -> list[str]:
+    """Drop each feature of the row, from the last, unless a rival could then win."""
+    known = dict(row)
+    for name in reversed(list(row)):
+        fewer = {other: value for other, value in known.items() if other != name}
+        if not any(_Search(features, fewer, lead, {}).finds(root, ties) for lead, ties in leads):
+            known = fewer
+    return list(known)
