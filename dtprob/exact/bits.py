@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from decimal import Decimal
@@ -28,7 +28,7 @@ T = TypeVar("T")
 _SMALL_PRIMES = [n for n in range(2, 100) if all(n % d for d in range(2, n))]
 
 
-class _Real(ABC):
+class _Real:  # not an ABC, which would slow every isinstance
     """What `Bits` and `Quotient` share: order, hashing and correct rounding."""
 
     __slots__ = ()
@@ -97,7 +97,6 @@ class _Real(ABC):
         return f"{type(self).__name__}({self})"
 
 
-@frozen(eq=False, repr=False, init=False)
 class Bits(_Real):
     """A sum of rational multiples of base-2 logarithms of rationals, held exactly.
 
@@ -112,18 +111,15 @@ class Bits(_Real):
     """
 
     # The sum of c log2(n) over the terms {n: c}, with every n > 1, divided by the scale.
-    _terms: dict[int, int]
-    _scale: int
-    _rough: arb | None
+    __slots__ = ("_rough", "_scale", "_terms")
 
     def __init__(self, value: Number = 0) -> None:
         exact = rational(value)
         self._fill({2: exact.numerator} if exact else {}, exact.denominator)
 
     def _fill(self, terms: dict[int, int], scale: int) -> Self:
-        object.__setattr__(self, "_terms", terms)
-        object.__setattr__(self, "_scale", scale)
-        object.__setattr__(self, "_rough", None)
+        self._terms, self._scale = terms, scale
+        self._rough: arb | None = None
         return self
 
     @staticmethod
@@ -158,7 +154,12 @@ class Bits(_Real):
 
     def __add__(self, other: Bits | Number) -> Bits:
         bits = _as_bits(other)
-        return NotImplemented if bits is None else Bits.sum((self, bits))
+        if bits is None or bits._scale != self._scale:
+            return NotImplemented if bits is None else Bits.sum((self, bits))
+        merged = self._terms.copy()  # a sweep adds two sides for every cut
+        for n, c in bits._terms.items():
+            merged[n] = merged[n] + c if n in merged else c
+        return object.__new__(Bits)._fill(merged, self._scale)
 
     __radd__ = __add__
 
@@ -178,8 +179,10 @@ class Bits(_Real):
     def __mul__(self, factor: Number) -> Bits:
         if not _is_number(factor):
             return NotImplemented
-        top, bottom = Fraction(rational(factor), self._scale).as_integer_ratio()
-        return object.__new__(Bits)._fill({n: c * top for n, c in self._terms.items()}, bottom)
+        top, bottom = rational(factor).as_integer_ratio()
+        common = math.gcd(top, self._scale)
+        top, scale = top // common, self._scale // common * bottom
+        return object.__new__(Bits)._fill({n: c * top for n, c in self._terms.items()}, scale)
 
     __rmul__ = __mul__
 
@@ -218,10 +221,9 @@ class Bits(_Real):
 
     def _roughly(self) -> arb:
         """A remembered interval around the value. It settles nearly every comparison."""
-        rough = self._rough
-        if rough is None:
-            object.__setattr__(self, "_rough", rough := self._sum(intervals.rough_log2))
-        return rough
+        if self._rough is None:
+            self._rough = self._sum(intervals.rough_log2)
+        return self._rough
 
     def _compare(self, other: Bits | Quotient) -> int:
         if isinstance(other, Quotient):

@@ -17,14 +17,14 @@ Impurity: TypeAlias = Callable[[Distribution], Loss]
 
 
 def entropy(p: Distribution) -> Bits:
-    """H(p) = -sum of p(y) log2 p(y)."""
-    return -Bits.sum(_p_log_p(weight, p.total) for weight in p.weights)
+    """H(p) = sum of p(y) log2(1 / p(y))."""
+    return Bits.sum([_entropy_term(weight, p.total) for weight in p.weights])
 
 
 @lru_cache(maxsize=1 << 12)  # small counts come up again and again
-def _p_log_p(weight: Rational, total: Rational) -> Bits:
+def _entropy_term(weight: Rational, total: Rational) -> Bits:
     chance = Fraction(weight, total)
-    return log2(chance) * chance
+    return log2(1 / chance) * chance
 
 
 def gini(p: Distribution) -> Fraction:

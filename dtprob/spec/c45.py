@@ -112,11 +112,11 @@ class C45:
         if not (cuts := self.admissible(seen, view)):
             return []
         penalty = log2(len(cuts)) / seen.rows.weight if self.rules.cut_penalty else 0
-        top = self.test(seen, min(cuts, key=attrgetter("loss")), penalty)
-        if not self.zero_gain_splits and top.gain <= view.slack:
-            return []
         margin = self._blur(seen.rows, view) * (1 / loss_unit(seen.rows, self.criterion))
         tied = least(cuts, attrgetter("loss"), margin)
+        top = self.test(seen, min(tied, key=attrgetter("loss")), penalty)
+        if not self.zero_gain_splits and top.gain <= view.slack:
+            return []
         return [self.test(seen, cut, penalty) for cut in tied] if len(tied) > 1 else [top]
 
     def _blur(self, rows: Rows, view: View) -> Loss:

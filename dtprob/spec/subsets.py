@@ -70,6 +70,8 @@ def best_partitions(
     seen: Tabulation, view: View, margin: Loss, bar: Callable[[Cut], str | None]
 ) -> tuple[list[Cut], bool]:
     """The partitions of least loss, in tie order, and whether it is proved that none has less."""
+    if len(seen.with_missing) <= 3:  # quicker than putting them in order
+        return least(every_partition(seen), _loss, margin, bar), True
     ranked, suffice = ranked_cuts(seen)
     leading = least(ranked, _loss, margin, bar)
     proved = suffice and any(not bar(cut) for cut in least(ranked, _loss))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property
 
+import numpy as np
 from attrs import evolve, frozen
 
 from dtprob.data import Column, Kind
@@ -62,7 +64,9 @@ class Tabulation:
     @cached_property
     def gain(self) -> Exact:
         """The gain of a branch for each value. Rows with no value gain nothing."""
-        gain = self.criterion.gain([self.rows.distribution(g.counts) for g in self.groups])
+        # A built-in impurity sees only proportions, and the scaled weights are quicker.
+        rows = evolve(self.rows, scale=1) if self.criterion.shortcut else self.rows
+        gain = self.criterion.gain([rows.distribution(group.counts) for group in self.groups])
         return gain * Fraction(self.known_weight, self.rows.total) if self.missing else gain
 
     @cached_property
@@ -76,16 +80,15 @@ def tabulate(
 ) -> Tabulation:
     """Count the target for each value of a feature, or for each of the rows' `bins`."""
     groups: dict[float, Group] = {}
-    keys = (column.keys[rows.index] if bins is None else bins).tolist()
+    keys = np.fmin(column.keys[rows.index] if bins is None else bins, math.inf).tolist()
     targets, weights = rows.table.targets[rows.index].tolist(), rows.weights
-    for key, y, w in zip(keys, targets, weights, strict=True):
-        key = key if key == key else math.inf
+    for (key, y, w), n in Counter(zip(keys, targets, weights, strict=True)).items():
         if (group := groups.get(key)) is None:
-            groups[key] = Group(key, key, {y: w}, 1, w)
+            groups[key] = Group(key, key, {y: n * w}, n, n * w)
         else:
-            group.counts[y] = group.counts.get(y, 0) + w
-            group.n_rows += 1
-            group.weight += w
+            group.counts[y] = group.counts.get(y, 0) + n * w
+            group.n_rows += n
+            group.weight += n * w
     missing = groups.pop(math.inf, None)
     if missing and not criterion.takes_missing:
         raise DataError(f"column {column.name!r} has missing values, which {criterion} cannot take")

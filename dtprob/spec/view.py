@@ -63,14 +63,14 @@ def least(
     kept: list[tuple[Exact, T]] = []
     lowest: Exact | None = None
     limit: Exact | None = None
-    any_barred = False
+    any_barred, has_margin = False, bool(margin)
     for item in items:
         own = loss(item)
         if (limit is None or own <= limit) and (barred := bar(item)) != CLOSED:
             any_barred |= bool(barred)
             if not barred and (lowest is None or own < lowest):
-                lowest, limit = own, own + margin if margin else own
-                kept = kept if margin or any_barred else []
+                lowest, limit = own, own + margin if has_margin else own
+                kept = kept if has_margin or any_barred else []
             kept.append((own, item))
-    is_settled = limit is None or not (margin or any_barred)
+    is_settled = limit is None or not (has_margin or any_barred)
     return [item for own, item in kept if is_settled or own is lowest or own <= cast(Exact, limit)]
