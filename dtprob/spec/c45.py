@@ -96,7 +96,7 @@ class C45:
             below, above = cut.groups[cut.size - 1 : cut.size + 1]
             found = Candidate(
                 Threshold(seen.column.name, place(seen.column, below.high, above.low), None),
-                (-cut.loss + seen.known_loss) * loss_unit(rows, self.criterion) - penalty,
+                (-cut.loss + seen.known.unsplit_loss) * loss_unit(rows, self.criterion) - penalty,
                 (cut.weight, known - cut.weight, seen.weight - known),
             )
         if self.rules.fractional_missing:

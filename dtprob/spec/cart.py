@@ -100,7 +100,7 @@ def greatest_gains(
         found, proved = best_cuts(seen, min_leaf, view, margin)
         exhaustive &= proved
         # Rows that a tabulation leaves out gain nothing, whatever the split.
-        rest = 0 if seen.weight == total else whole - seen.known_loss
+        rest = 0 if seen.weight == total else whole - seen.unsplit_loss
         return [(cut.loss + rest if rest else cut.loss, seen, cut) for cut in found]
 
     of_each = mapcat(leading, (seen for seen in features if len(seen.with_missing) > 1))

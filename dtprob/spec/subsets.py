@@ -10,7 +10,7 @@ from toolz import concat, unique
 from dtprob.errors import LimitError
 from dtprob.exact import Loss
 from dtprob.spec.conventions import MAX_CATEGORIES, MAX_EXHAUSTIVE_CATEGORIES
-from dtprob.spec.cuts import Cut, Group, cuts, split_loss, unsplit_loss
+from dtprob.spec.cuts import Cut, Group, cuts, split_loss
 from dtprob.spec.shortcuts import pooled
 from dtprob.spec.tabulation import Tabulation
 from dtprob.spec.view import EXACT, View, least
@@ -70,13 +70,12 @@ def best_partitions(
     seen: Tabulation, view: View, margin: Loss, bar: Callable[[Cut], str | None]
 ) -> tuple[list[Cut], bool]:
     """The partitions of least loss, in tie order, and whether it is proved that none has less."""
-    if len(seen.with_missing) <= 3:  # quicker than putting them in order
-        return least(every_partition(seen), _loss, margin, bar), True
+    if len(seen.with_missing) == 2:  # there is nothing to put in order
+        return least(cuts(seen.rows, seen.criterion, seen.with_missing), _loss, margin, bar), True
     ranked, suffice = ranked_cuts(seen)
     leading = least(ranked, _loss, margin, bar)
     proved = suffice and any(not bar(cut) for cut in least(ranked, _loss))
-    whole = unsplit_loss(seen.rows, seen.criterion, pooled(g.counts for g in seen.with_missing))
-    gains = any(cut.loss < whole for cut in leading)
+    gains = any(cut.loss < seen.unsplit_loss for cut in leading)
     if not (proved and gains) and (len(seen.groups) <= view.max_categories or not ranked):
         return least(every_partition(seen), _loss, margin, bar), True
     if not gains:

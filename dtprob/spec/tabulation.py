@@ -50,15 +50,16 @@ class Tabulation:
         return self.weight - self.missing.weight if self.missing else self.weight
 
     @cached_property
-    def known_loss(self) -> Loss:
-        """The loss that a split of no gain leaves, among the rows that have a value."""
-        return unsplit_loss(self.rows, self.criterion, pooled(g.counts for g in self.groups))
+    def unsplit_loss(self) -> Loss:
+        """The loss that a split of no gain leaves."""
+        is_whole = self.n_rows == len(self.rows)
+        counts = self.rows.counts if is_whole else pooled(g.counts for g in self.with_missing)
+        return unsplit_loss(self.rows, self.criterion, counts)
 
-    def without_missing(self) -> Tabulation:
+    @cached_property
+    def known(self) -> Tabulation:
         """The tabulation of just the rows that have a value."""
-        if self.missing is None:
-            return self
-        n_rows = self.n_rows - self.missing.n_rows
+        n_rows = self.n_rows - self.missing.n_rows if self.missing else self.n_rows
         return evolve(self, missing=None, n_rows=n_rows, weight=self.known_weight)
 
     @cached_property
@@ -93,7 +94,7 @@ def tabulate(
     if missing and not criterion.takes_missing:
         raise DataError(f"column {column.name!r} has missing values, which {criterion} cannot take")
     ordered = [groups[key] for key in sorted(groups)]
-    return Tabulation(rows, criterion, column, ordered, missing, len(rows), sum(weights))
+    return Tabulation(rows, criterion, column, ordered, missing, len(rows), rows.total)
 
 
 def tabulate_all(rows: Rows, criterion: Criterion) -> Iterator[Tabulation]:

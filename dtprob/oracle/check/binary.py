@@ -60,7 +60,7 @@ class BinaryJudge(Judge):
 
     def _tabulate(self, rows: Rows, column: Column) -> Tabulation:
         seen = tabulate(rows, self.criterion, column)
-        return seen if self.profile.missing == "both_sides" else seen.without_missing()
+        return seen if self.profile.missing == "both_sides" else seen.known
 
     def _features(self, rows: Rows, tested: Column | None) -> Iterator[Tabulation]:
         """Those that compete. Where they are drawn at random, only the `tested` one is known to."""

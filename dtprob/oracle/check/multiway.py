@@ -129,7 +129,7 @@ class MultiwayJudge(Judge):
     def _split(self, rows: Rows, question: Question, parts: Sequence[Rows]) -> Ruling:
         seen = self._features(rows)[self.table.column(question.feature).name]
         scored = scored_parts(self.table, rows, question)
-        if lost := seen.without_missing().n_rows - sum(map(len, scored)):
+        if lost := seen.known.n_rows - sum(map(len, scored)):
             facts = Fact("losing_rows", question, lost), Fact("branch_for_all")
             return fault(FaultKind.WRONG_COUNT, *facts, lost)
         sizes = [part.total for part in scored]
