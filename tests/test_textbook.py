@@ -120,7 +120,7 @@ def test_c45_scores_watermelon_with_missing_values_as_the_book_does():
     rows = Rows.of(data)
     search = C45.of(rows.table, dtprob.C45Rules())
     candidates = [
-        t for seen in tabulate_all(rows, search.criterion) for t in search.tests(seen)[:1]
+        t for seen in tabulate_all(rows, search.criterion) for t in search.best_tests(seen)[:1]
     ]
     gains = {candidate.feature: round(candidate.gain, 3) for candidate in candidates}
     printed = {"色泽": 252, "根蒂": 171, "敲声": 145, "纹理": 424, "脐部": 289, "触感": 6}

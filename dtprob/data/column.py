@@ -19,7 +19,7 @@ from dtprob.exact import Rational, from_float
 from dtprob.probability import Value, sort_key
 
 Keys: TypeAlias = NDArray[np.float64]
-Rows: TypeAlias = NDArray[np.intp]
+Index: TypeAlias = NDArray[np.intp]
 
 _LARGEST_DOUBLE = from_float(sys.float_info.max)
 
@@ -121,12 +121,12 @@ class Column:
             return double_at_most(threshold)
         return bisect_right(cast(tuple[Rational, ...], self.levels), threshold) - 1.0
 
-    def take(self, rows: Rows | Iterable[int]) -> Column:
+    def take(self, rows: Index | Iterable[int]) -> Column:
         """The column of just these rows."""
         return evolve(self, keys=self.keys[as_rows(rows, len(self))])
 
 
-def as_rows(rows: Rows | Iterable[int], n_rows: int) -> Rows:
+def as_rows(rows: Index | Iterable[int], n_rows: int) -> Index:
     """Row numbers as an array, from numbers or from a mask.
 
     >>> as_rows([True, False, True], 3)

@@ -13,7 +13,7 @@ from attrs import evolve, field, frozen
 
 from dtprob.data.arrays import Raw, check_names, one_column, split_table
 from dtprob.data.cells import place, to_column, value_text
-from dtprob.data.column import Column, Kind, Rows, as_rows
+from dtprob.data.column import Column, Index, Kind, as_rows
 from dtprob.data.dates import TEXT_OF
 from dtprob.data.reading import Reading
 from dtprob.errors import DataError, unknown
@@ -135,7 +135,7 @@ class Dataset:
     def _by_name(self) -> dict[str, Column]:
         return dict(zip(self.names, self.features, strict=True))
 
-    def take(self, rows: Rows | Iterable[int]) -> Dataset:
+    def take(self, rows: Index | Iterable[int]) -> Dataset:
         """The table of just these rows, in this order. Booleans are a mask."""
         rows = as_rows(rows, len(self))
         return evolve(
@@ -221,7 +221,7 @@ def _check_classes(target: Column) -> None:
             )
 
 
-def _check_weights(weights: Column, rows: Rows) -> None:
+def _check_weights(weights: Column, rows: Index) -> None:
     keys = weights.keys[rows]
     if weights.kind is not Kind.NUMERIC:
         raise DataError(f"column {weights.name!r}: weights must be numbers")

@@ -1,7 +1,7 @@
 """Choosing the pruning strength by cross-validation."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import accumulate
@@ -19,9 +19,9 @@ from dtprob.learn.validation import Learner, fold_trees, same_task
 from dtprob.model import Tree
 from dtprob.probability import Value
 from dtprob.spec.learner import Progress
-from dtprob.tree import Leaf, Node
-from dtprob.tree.lookup import mixture
-from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE
+from dtprob.tree import Node
+from dtprob.tree.lookup import Row, mixture, onward, route
+from dtprob.tree.splits import OTHERWISE
 
 RULES = ("min", "1se")
 
@@ -120,7 +120,7 @@ def _error_changes(
         return tree.prediction(mixture([(p, tree.chances(node.distribution)) for p, node in ends]))
 
     for x, y, weight in examples(tree, rows):
-        stays = list(_stays(tree.root, x.__getitem__, cut_at, len(path)))
+        stays = list(_stays(tree.root, x, cut_at, len(path)))
         error: Rational = 0
         for step in sorted({steps.start for steps, _, _ in stays}):
             ends = [(share, node) for steps, share, node in stays if step in steps]
@@ -128,19 +128,13 @@ def _error_changes(
             yield step, weight, before, error
 
 
-def _stays(
-    root: Node, value_of: Callable[[str], Value | None], cut_at: dict[int, int], n_steps: int
-) -> Iterator[Stay]:
+def _stays(root: Node, row: Row, cut_at: dict[int, int], n_steps: int) -> Iterator[Stay]:
     stack: list[tuple[Node, Rational, int]] = [(root, 1, n_steps)]
     while stack:
         node, share, until = stack.pop()
-        route = (
-            OTHERWISE if isinstance(node, Leaf) else node.split.route(value_of(node.split.feature))
-        )
-        since = 0 if route == OTHERWISE else min(cut_at[id(node)], until)
+        way = route(node, row)
+        since = 0 if way == OTHERWISE else min(cut_at[id(node)], until)
         if since < until:
             yield range(since, until), share, node
-        if since and route == EVERY_BRANCH:
-            stack += [(c, share * c.weight / node.weight, since) for c in node.children]
-        elif since:
-            stack.append((node.children[route], share, since))
+        if since:
+            stack += [(child, share * part, since) for part, child in onward(node, way)]

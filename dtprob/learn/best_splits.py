@@ -54,4 +54,4 @@ def best_splits(
             seen.is_categorical and min(g.weight for g in seen.groups) < rows.scaled(least_weight)
         )
     )
-    return greatest((test for seen in divisible for test in search.tests(seen)), chosen)
+    return greatest((test for seen in divisible for test in search.best_tests(seen)), chosen)

@@ -21,7 +21,7 @@ from dtprob.spec.candidate import Candidate
 from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
 from dtprob.spec.criteria import as_criterion
 from dtprob.spec.growth import best
-from dtprob.spec.learner import is_proved_leaf, simplified
+from dtprob.spec.learner import collapsed_and_pruned, is_proved_leaf
 from dtprob.spec.rows import Rows
 from dtprob.spec.rules import C45Rules, GreedyRules
 from dtprob.spec.table import distinct_values
@@ -97,7 +97,7 @@ class LegalTrees:
         for root in growths(self._root, self._rules, self._best):
             if isinstance(self._rules, C45Rules) and self._is_simplified:
                 self._spend((len(self._root) + _NODE_STEPS) * len(self._data.features))
-                root, _ = simplified(root, self._root, self._rules)
+                root, _ = collapsed_and_pruned(root, self._root, self._rules)
             yield Tree.fitted(root, self._data, self._rules)
 
     def __iter__(self) -> Iterator[Tree]:

@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, TypeAlias
 import numpy as np
 from attrs import evolve, fields_dict
 
-from dtprob.data.column import Column, Kind, Rows
+from dtprob.data.column import Column, Index, Kind
 from dtprob.data.dataset import Dataset
 from dtprob.data.reading import Reading
 from dtprob.errors import DataError, unknown
@@ -201,7 +201,7 @@ def _check_roles(roles: Mapping[str, Iterable[str]]) -> None:
                 raise DataError(f"column {name!r} cannot be both {first[name]} and {role}")
 
 
-def _check_weights(weights: Column, target: Column, rows: Rows) -> None:
+def _check_weights(weights: Column, target: Column, rows: Index) -> None:
     """`Dataset` checks weights too, but does not know the file's row numbers."""
     negative = [key for key in weights.distinct[:1].tolist() if weights.number(key) < 0]
     for fault, where in (

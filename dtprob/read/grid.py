@@ -12,7 +12,7 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from dtprob.data.column import Column, Keys, Kind, Rows
+from dtprob.data.column import Column, Index, Keys, Kind
 from dtprob.errors import DataError
 from dtprob.probability import Value
 from dtprob.read.notation import UNSAVED, is_number
@@ -68,7 +68,7 @@ class Grid:
     """A table as text."""
 
     columns: tuple[TextColumn, ...]
-    rows: Rows
+    rows: Index
     separator: str | None = None
     """What stood between the cells, in delimited text."""
     encoding: str | None = None
@@ -87,7 +87,7 @@ class Grid:
         return not any(x and (is_number(x) or (all_ == all_[i]).sum() > 1) for all_, x in cells)
 
 
-def transposed(records: Iterable[Record], width: int) -> tuple[list[NDArray[Any]], Rows]:
+def transposed(records: Iterable[Record], width: int) -> tuple[list[NDArray[Any]], Index]:
     """The columns and the row numbers of records that each have `width` cells.
 
     Cells are packed into arrays a batch at a time: as Python strings they take four times the room.
@@ -119,7 +119,7 @@ class Spellings:
     name: str
     texts: list[str]
     """In order of appearance. A text may repeat if its padding differed."""
-    codes: Rows
+    codes: Index
     """For each row, an index into `texts`, or -1 if the value is missing."""
     grid: Grid
 

@@ -37,7 +37,7 @@ def many_valued(n_categories: Mapping[str, int], weight: Rational, width: int) -
     return many if len(many) < width else frozenset()
 
 
-class Weighing(NamedTuple):
+class Allowed(NamedTuple):
     """What the rules allow at a node."""
 
     legal: list[Candidate]
@@ -104,7 +104,7 @@ class C45:
         assert isinstance(found.split, Categories | Threshold)
         return evolve(found, split=evolve(found.split, missing=heaviest(found.sizes[:-1])))
 
-    def tests(self, seen: Tabulation, view: View = EXACT) -> list[Candidate]:
+    def best_tests(self, seen: Tabulation, view: View = EXACT) -> list[Candidate]:
         """A feature's admissible tests of greatest gain, which is net of the cut penalty."""
         if seen.is_categorical:
             least_size = self._least_size(seen, view)
@@ -112,17 +112,17 @@ class C45:
         if not (cuts := self.admissible(seen, view)):
             return []
         penalty = log2(len(cuts)) / seen.rows.weight if self.rules.cut_penalty else 0
-        margin = self._blur(seen.rows, view) * (1 / loss_unit(seen.rows, self.criterion))
+        margin = self._gain_margin(seen.rows, view) * (1 / loss_unit(seen.rows, self.criterion))
         tied = least(cuts, attrgetter("loss"), margin)
         top = self.test(seen, min(tied, key=attrgetter("loss")), penalty)
         if not self.zero_gain_splits and top.gain <= view.slack:
             return []
         return [self.test(seen, cut, penalty) for cut in tied] if len(tied) > 1 else [top]
 
-    def _blur(self, rows: Rows, view: View) -> Loss:
+    def _gain_margin(self, rows: Rows, view: View) -> Loss:
         """How far apart two gains may be, and yet be taken for equal."""
-        blur = view.margin(rows, self.criterion)
-        return (blur and blur * loss_unit(rows, self.criterion)) + view.slack
+        margin = view.margin(rows, self.criterion)
+        return (margin and margin * loss_unit(rows, self.criterion)) + view.slack
 
     def is_averaged(self, feature: str) -> bool:
         """Whether a feature's gain counts in the average."""
@@ -134,30 +134,30 @@ class C45:
         return add_up(gains) * Fraction(1, len(gains)) if gains else None
 
     def eligible(
-        self, by_feature: Sequence[list[Candidate]], blur: Loss = 0
+        self, by_feature: Sequence[list[Candidate]], margin: Loss = 0
     ) -> list[list[Candidate]]:
-        """The features whose gain, raised by `blur`, is positive and near enough the average."""
-        found = [t for t in by_feature if self.zero_gain_splits or t[0].gain + blur > 0]
+        """The features whose gain, raised by `margin`, is positive and near enough the average."""
+        found = [t for t in by_feature if self.zero_gain_splits or t[0].gain + margin > 0]
         if not self.rules.average_gain_filter:
             return found
         average = self.average_gain(tests[0] for tests in by_feature)
         if average is None:
             return []
-        return [t for t in found if t[0].gain + blur >= average - self.rules.filter_slack]
+        return [t for t in found if t[0].gain + margin >= average - self.rules.filter_slack]
 
-    def weigh(self, rows: Rows, features: Iterable[Tabulation], view: View = EXACT) -> Weighing:
+    def allowed(self, rows: Rows, features: Iterable[Tabulation], view: View = EXACT) -> Allowed:
         """The legal splits of a node. Where the view is blurred, a close call may go either way."""
-        found = (self.tests(seen, view) for seen in features if len(seen.groups) > 1)
-        by_feature, blur = list(filter(None, found)), self._blur(rows, view)
+        found = (self.best_tests(seen, view) for seen in features if len(seen.groups) > 1)
+        by_feature, margin = list(filter(None, found)), self._gain_margin(rows, view)
 
         def score(test: Candidate, sign: int = 0) -> Exact:
             if not (sign and view.is_blurred):
                 return test.score(self.criterion)
-            shifted = evolve(test, gain=test.gain + (blur - view.slack) * sign)
+            shifted = evolve(test, gain=test.gain + (margin - view.slack) * sign)
             return shifted.score(self.criterion) + view.slack * sign
 
-        maybe = self.eligible(by_feature, blur)
-        surely = self.eligible(by_feature, -blur) if blur else maybe
+        maybe = self.eligible(by_feature, margin)
+        surely = self.eligible(by_feature, -margin) if margin else maybe
         # A feature competes with whichever of its tied thresholds was taken: at worst, the worst.
         rival = max((min(tests, key=score) for tests in surely), key=score, default=None)
         needed = self.min_gain if rival is None else max(score(rival), self.min_gain)
@@ -166,4 +166,4 @@ class C45:
             taken = max((tests[0] for tests in maybe), key=score)
             legal.sort(key=lambda test: test is not taken)
         must = rival is not None and score(rival, -1 if self.min_gain else 0) >= self.min_gain
-        return Weighing(legal, rival if must else None)
+        return Allowed(legal, rival if must else None)

@@ -16,7 +16,7 @@ from dtprob.spec.cuts import Cut, cuts, loss_unit, unsplit_loss
 from dtprob.spec.rows import Rows
 from dtprob.spec.rules import CARTRules
 from dtprob.spec.tabulation import Tabulation
-from dtprob.spec.view import CLOSED, EXACT, View, least
+from dtprob.spec.view import EXACT, FORBIDDEN, View, least
 from dtprob.tree import Categories, Presence, Split, Threshold
 
 
@@ -62,7 +62,7 @@ def best_cuts(
     minimum, total = seen.rows.scaled(min_leaf), seen.weight
 
     def bar(cut: Cut) -> str | None:
-        return view.bar(seen, cut) if minimum <= cut.weight <= total - minimum else CLOSED
+        return view.bar(seen, cut) if minimum <= cut.weight <= total - minimum else FORBIDDEN
 
     if seen.is_categorical:
         return subsets.best_partitions(seen, view, margin, bar)

@@ -114,7 +114,7 @@ ENTROPY = Criterion("entropy", entropy, "mode", ("cart", "id3", "c45"), shortcut
 GAIN_RATIO = evolve(ENTROPY, name="gain_ratio", learners=("id3", "c45"), is_ratio=True)
 SQUARED_ERROR = Criterion("squared_error", squared_error, "mean", ("cart",), shortcuts.MEANS)
 ABSOLUTE_ERROR = Criterion("absolute_error", absolute_error, "median", ("cart",), shortcuts.MEDIANS)
-ERROR = Criterion("error", error, "mode", (), shortcuts.ERROR)  # for pruning and `optimal`
+ERROR = Criterion("error", error, "mode", ())  # for pruning and `optimal`
 ADJUSTED_GAIN = Criterion(
     "adjusted_gain", entropy, learners=("id3",), score=chance.adjusted_gain, takes_missing=False
 )

@@ -25,7 +25,7 @@ def best(rows: Rows, rules: GreedyRules, depth: int = 0) -> Iterable[Candidate]:
         return id3.best(features, rules)
     if isinstance(rules, CARTRules):
         return cart.best(rows, features, rules)
-    return C45.of(rows.table, rules).weigh(rows, features).legal
+    return C45.of(rows.table, rules).allowed(rows, features).legal
 
 
 def grow(rows: Rows, rules: GreedyRules, best: Best = best) -> Node:

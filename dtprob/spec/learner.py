@@ -66,7 +66,7 @@ def learn(
 
     node = grow(root, rules, recording)
     if isinstance(rules, C45Rules):
-        node, rounded = simplified(node, root, rules, prune)
+        node, rounded = collapsed_and_pruned(node, root, rules, prune)
         approximations |= {Approximation.ROUNDED_SHARES} if rounded else set()
     return node, frozenset(approximations)
 
@@ -79,7 +79,7 @@ def is_proved_leaf(rows: Rows, rules: GreedyRules, depth: int) -> bool:
     return not (cart.is_large_enough(rows, rules) and cart.unproved(features, rules.min_leaf))
 
 
-def simplified(
+def collapsed_and_pruned(
     grown: Node,
     rows: Rows,
     rules: C45Rules,

@@ -11,7 +11,7 @@ import numpy as np
 from attrs import define
 
 from dtprob.data import Dataset
-from dtprob.data.column import Rows as Index
+from dtprob.data.column import Index
 from dtprob.exact import Rational, unscaled
 from dtprob.probability import Distribution
 from dtprob.spec.conventions import shares

@@ -47,14 +47,6 @@ class Shortcut:
     """Whether `running` gives each loss times its weight, which keeps it whole."""
 
 
-def _error(parts: Iterable[Counts]) -> Iterator[int]:
-    """n error = n - the largest count."""
-    total: Counts = {}
-    for counts in parts:
-        total = pooled([total, counts])
-        yield sum(total.values()) - max(total.values())
-
-
 def _gini(parts: Iterable[Counts]) -> Iterator[int]:
     """n^2 Gini = n^2 - sum of c^2."""
     total: Counts = {}
@@ -121,7 +113,6 @@ def _by_median(parts: Sequence[Counts]) -> list[list[Fraction]]:
     return [[Distribution(counts).median for counts in parts]]
 
 
-ERROR = Shortcut(_error, _by_class_share)
 GINI = Shortcut(_gini, _by_class_share, True, times_weight=True)
 ENTROPY = Shortcut(_entropy, _by_class_share, True)
 MEANS = Shortcut(_squared_error, _by_mean, True, degree=2, times_weight=True)

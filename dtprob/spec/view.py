@@ -15,7 +15,7 @@ from dtprob.spec.tabulation import Tabulation, tabulate_all
 
 T = TypeVar("T")
 
-CLOSED = "closed"
+FORBIDDEN = "closed"
 """What bars a split that no reading of the rules allows."""
 
 
@@ -66,7 +66,7 @@ def least(
     any_barred, has_margin = False, bool(margin)
     for item in items:
         own = loss(item)
-        if (limit is None or own <= limit) and (barred := bar(item)) != CLOSED:
+        if (limit is None or own <= limit) and (barred := bar(item)) != FORBIDDEN:
             any_barred |= bool(barred)
             if not barred and (lowest is None or own < lowest):
                 lowest, limit = own, own + margin if has_margin else own

@@ -22,7 +22,7 @@ from dtprob.oracle import (
 from dtprob.oracle.adapters import adapt
 from dtprob.testing.calls import Crash, guarded
 from dtprob.testing.learners import Answer, Learner
-from dtprob.testing.predictions import Search, claim_text, wrong_chances
+from dtprob.testing.predictions import PredictionJudge, claim_text, wrong_chances
 from dtprob.testing.recipes import CLASSIFICATION, MAX_SCALE, easy_table
 from dtprob.testing.stated import (
     CRITERIA,
@@ -219,7 +219,9 @@ class Examiner:
         faults = outcome.faults + tuple(_fault(finding, rules) for finding in report.faults)
         return evolve(outcome, faults=faults, unsupported=outcome.unsupported or why)
 
-    def _readings(self, table: Table, task: str, stated: dict[str, Any]) -> Iterator[Search]:
+    def _readings(
+        self, table: Table, task: str, stated: dict[str, Any]
+    ) -> Iterator[PredictionJudge]:
         """Predictions do not say how they were made, so whatever is not stated is left open."""
         for profile in [self.profile] if self.profile else [CART, SKLEARN]:
             named = stated.get("criterion") or profile.defaults.criterion
@@ -227,7 +229,7 @@ class Examiner:
                 named = None
             for criterion in [named] if named else CRITERIA[task][:2]:
                 if profile is self.profile or profile is CART or not any(table.categorical):
-                    yield Search(table.data, profile, stated | {"criterion": criterion})
+                    yield PredictionJudge(table.data, profile, stated | {"criterion": criterion})
 
     def _by_predictions(self, table: Table, task: str, answer: Answer) -> Outcome:
         assert answer.predict is not None

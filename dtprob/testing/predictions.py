@@ -67,7 +67,7 @@ def wrong_chances(
     return None
 
 
-class Search:
+class PredictionJudge:
     """The legal trees of one table under one profile and one set of options."""
 
     def __init__(self, data: Dataset, profile: Profile, options: dict[str, Any]) -> None:

@@ -58,7 +58,7 @@ def test_c45_without_its_rules_is_id3(name, draw, min_gain):
     search = C45(bare, criterion, 2, frozenset(), zero_gain_splits=True, min_gain=min_gain)
     features = list(tabulate_all(rows, criterion))
     rules = ID3Rules(criterion=name, min_gain=min_gain)
-    assert search.weigh(rows, features).legal == id3.best(features, rules)
+    assert search.allowed(rows, features).legal == id3.best(features, rules)
 
 
 def test_a_missing_value_is_shared_in_proportion_to_known_weight():

@@ -12,7 +12,7 @@ from dtprob.engine.growth.pruning import prune
 from dtprob.engine.growth.schedule import grow_in_threads
 from dtprob.engine.growth.sharing import chooser
 from dtprob.engine.jit import n_threads
-from dtprob.spec.learner import Approximation, Learned, Progress, learn, simplified
+from dtprob.spec.learner import Approximation, Learned, Progress, collapsed_and_pruned, learn
 from dtprob.spec.rules import C45Rules, GreedyRules
 
 
@@ -34,6 +34,6 @@ def learn_compiled(data: Dataset, rules: GreedyRules, progress: Progress | None 
         records, notes, settled = grow_in_threads(problem, threads, progress)
         root, unproved = build(problem, records, notes, settled), records["unproved"].any()
         if isinstance(rules, C45Rules):
-            root, _ = simplified(root, problem.rows(), rules, pruner)
+            root, _ = collapsed_and_pruned(root, problem.rows(), rules, pruner)
         threads.shutdown()
         return root, frozenset([Approximation.CANDIDATE_SUBSETS] if unproved else [])

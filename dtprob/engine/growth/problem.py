@@ -119,7 +119,7 @@ class Problem:
         criterion = as_criterion(self.rules.criterion)
         features = (tabulate(rows, criterion, column) for column in columns)
         if isinstance(search, C45):
-            return search.weigh(rows, features).legal
+            return search.allowed(rows, features).legal
         if isinstance(search, ID3Rules):
             return id3.best(features, search)
         return cart.best(rows, features, search)

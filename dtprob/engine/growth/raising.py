@@ -7,7 +7,7 @@ import math
 import numpy as np
 from attrs import frozen
 
-from dtprob.data.column import Rows
+from dtprob.data.column import Index
 from dtprob.engine.growth.estimates import Estimator
 from dtprob.engine.growth.routing import Router
 from dtprob.engine.search.arrays import Array
@@ -30,14 +30,14 @@ class Subtree:
 
 
 def with_more_rows(
-    labels: Array, estimator: Estimator, root: Subtree, rows: Rows, weights: Array
+    labels: Array, estimator: Estimator, root: Subtree, rows: Index, weights: Array
 ) -> float:
     """The estimate once `rows` join those already there. Only the leaves they reach are visited.
 
     No missing value may be shared. `weights` has every row of the table.
     """
     errors = root.errors
-    stack: list[tuple[Subtree | None, Rows]] = [(root, rows)]
+    stack: list[tuple[Subtree | None, Index]] = [(root, rows)]
     while stack:
         subtree, rows = stack.pop()
         if subtree is None or subtree.router is None:
@@ -51,14 +51,14 @@ def with_more_rows(
 
 
 def refilled(
-    labels: Array, estimator: Estimator, root: Subtree, rows: Rows, weights: Array
+    labels: Array, estimator: Estimator, root: Subtree, rows: Index, weights: Array
 ) -> tuple[float, float, int]:
     """The estimate for just these rows, a bound on the error of their shares, and their leaves.
 
     More rows change the shares of missing values, so this starts afresh.
     """
     errors, total_slop, n_leaves = 0.0, 0.0, 0
-    stack: list[tuple[Subtree | None, Rows, Array, Array]]
+    stack: list[tuple[Subtree | None, Index, Array, Array]]
     stack = [(root, rows, weights, np.zeros(len(rows)))]
     while stack:
         subtree, rows, weights, slop = stack.pop()

@@ -7,12 +7,12 @@ from typing import TypeAlias
 import numpy as np
 
 from dtprob.data import Column
-from dtprob.data.column import Keys, Rows
+from dtprob.data.column import Index, Keys
 from dtprob.engine.search.arrays import Array
 from dtprob.tree import Split, Threshold
 from dtprob.tree.splits import EVERY_BRANCH
 
-Router: TypeAlias = Callable[[Rows], Iterable[tuple[int, Array]]]
+Router: TypeAlias = Callable[[Index], Iterable[tuple[int, Array]]]
 """Each route that some of the rows take, in order, with an index that picks them out.
 
 `EVERY_BRANCH` is first. Each new category has a route of its own, beyond the branches.
@@ -24,7 +24,7 @@ def router_of(column: Column, split: Split, known: Keys) -> Router:
     missing = split.route(None)
     limit = column.key_at_most(split.threshold) if isinstance(split, Threshold) else 0.0
 
-    def by_threshold(rows: Rows) -> Iterable[tuple[int, Array]]:
+    def by_threshold(rows: Index) -> Iterable[tuple[int, Array]]:
         keys = column.keys[rows]
         above = keys > limit
         if not column.has_missing:
@@ -34,7 +34,7 @@ def router_of(column: Column, split: Split, known: Keys) -> Router:
         masks = ((route, routes == route) for route in (EVERY_BRANCH, 0, 1))
         return [(route, mask) for route, mask in masks if np.count_nonzero(mask)]
 
-    def by_category(rows: Rows) -> Iterable[tuple[int, Array]]:
+    def by_category(rows: Index) -> Iterable[tuple[int, Array]]:
         keys = column.keys[rows]
         routes = np.searchsorted(known, keys)
         if (new := known.take(routes, mode="clip") != keys).any():

@@ -36,7 +36,7 @@ class C45Limits(NamedTuple):
 
 @inlined
 def choose_c45(table: SortedTable, s: Scratch, node: Node, limits: C45Limits) -> Choice:
-    """The compiled twin of `C45.weigh`."""
+    """The compiled twin of `C45.allowed`."""
     by_target = table.order[-1, node.start : node.end]
     needed = rows_needed(table, by_target, False, limits.min_split)
     if needed == UNKNOWN or needed > len(by_target):

@@ -37,7 +37,7 @@ def _on_numbers(tree: Tree, search: C45, seen: Tabulation, found: Candidate | No
     minimum, admissible = search.side_minimum(seen), search.admissible(seen)
     room = f"n >= {amount(minimum)} on both sides"
     unpenalised = evolve(search, rules=evolve(search.rules, cut_penalty=False))
-    if not (tied := unpenalised.tests(seen)):
+    if not (tied := unpenalised.best_tests(seen)):
         text = f"No candidate on {quoted(seen.column.name)}: no cut"
         reason = f"with {room} gains anything" if admissible else f"leaves {room}"
         return Paragraph(f"{text} {reason}.", item=True)
@@ -76,7 +76,7 @@ def explain_c45(tree: Tree, search: C45, rows: Rows) -> Iterator[Block | str]:
         yield f"Leaf: n is below 2 x min_leaf = {amount(2 * rules.min_leaf)}."
         return
     varied = [seen for seen in tabulate_all(rows, search.criterion) if len(seen.groups) > 1]
-    candidates = [test for seen in varied for test in search.tests(seen)[:1]]
+    candidates = [test for seen in varied for test in search.best_tests(seen)[:1]]
     by_feature = {candidate.feature: candidate for candidate in candidates}
     for seen in varied:
         explain = _on_categories if seen.is_categorical else _on_numbers

@@ -43,7 +43,7 @@ def symbol_of(tree: Tree) -> str:
 
 
 @frozen
-class Place:
+class NodePath:
     """The conditions that lead to a node, one for each feature."""
 
     conditions: dict[str, Condition]
@@ -52,17 +52,17 @@ class Place:
     def __str__(self) -> str:
         return conjunction(self.conditions.values()) or "the root"
 
-    def below(self, tree: Tree, split: Split) -> list[Place]:
+    def below(self, tree: Tree, split: Split) -> list[NodePath]:
         """The places of a split's branches."""
         tests = branch_conditions(split, tree.feature(split.feature))
-        return [Place(narrowed(self.conditions, test), self.depth + 1) for test in tests]
+        return [NodePath(narrowed(self.conditions, test), self.depth + 1) for test in tests]
 
 
 def visits(
     tree: Tree, root: Node, rows: Rows, stop_at: Container[int] = ()
-) -> Iterator[tuple[Node, Place, Rows]]:
+) -> Iterator[tuple[Node, NodePath, Rows]]:
     """Each node with its place and its rows, but none below a node whose id is in `stop_at`."""
-    stack = [(root, Place({}), rows)]
+    stack = [(root, NodePath({}), rows)]
     while stack:
         node, place, rows = visit = stack.pop()
         yield visit

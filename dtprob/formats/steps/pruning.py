@@ -7,7 +7,7 @@ from attrs import evolve
 
 from dtprob.formats.steps.document import Block, Heading, Paragraph
 from dtprob.formats.steps.figures import amount, equation
-from dtprob.formats.steps.nodes import Place, criterion_of, prediction, split_name
+from dtprob.formats.steps.nodes import NodePath, criterion_of, prediction, split_name
 from dtprob.formats.text import counted
 from dtprob.learn.pruning import weakest_links
 from dtprob.model import Tree
@@ -18,14 +18,14 @@ from dtprob.spec.rules import C45Rules, Pruned
 from dtprob.tree import Branch, Leaf, Node
 from dtprob.tree.cells import brief
 
-Cut = tuple[Branch, Place]
+Removal = tuple[Branch, NodePath]
 """A subtree that became a leaf."""
 
 
-def cuts_between(tree: Tree, before: Node, after: Node) -> list[Cut] | None:
+def cuts_between(tree: Tree, before: Node, after: Node) -> list[Removal] | None:
     """The subtrees of `before` that are leaves in `after`, or None if the two differ otherwise."""
-    found: list[Cut] = []
-    stack = [(before, after, Place({}))]
+    found: list[Removal] = []
+    stack = [(before, after, NodePath({}))]
     while stack:
         old, new, place = stack.pop()
         if isinstance(new, Leaf):
@@ -40,12 +40,12 @@ def cuts_between(tree: Tree, before: Node, after: Node) -> list[Cut] | None:
     return found
 
 
-def _subtree(tree: Tree, node: Branch, place: Place) -> str:
+def _subtree(tree: Tree, node: Branch, place: NodePath) -> str:
     leaves = counted(len(leaf_tallies(node)), "leaf", "leaves")
     return f"At {place}, the split on {split_name(tree, node.split)} ({leaves})"
 
 
-def collapsing(tree: Tree, rules: C45Rules, cuts: list[Cut]) -> Iterator[Block]:
+def collapsing(tree: Tree, rules: C45Rules, cuts: list[Removal]) -> Iterator[Block]:
     """The subtrees that C4.5 drops because they do not lower the training errors."""
     yield Heading("Collapsing", 2)
     none = " Nothing is removed." * (not cuts)
@@ -77,7 +77,7 @@ def error_based(tree: Tree, rules: C45Rules, root: Node, rows: Rows) -> tuple[li
         return f"E({name}) ≈ {errors:.6f}"
 
     def tell(decision: Decision) -> None:
-        place = Place({})
+        place = NodePath({})
         for split, branch in decision.path:
             place = list(place.below(tree, split))[branch]
         figures = [estimate("subtree", decision.subtree), estimate("leaf", decision.leaf)]
@@ -106,7 +106,7 @@ def _method(tree: Tree, record: Pruned) -> str:
     )
 
 
-def later_pruning(tree: Tree, before: Node, cuts: list[Cut]) -> Iterator[Block]:
+def later_pruning(tree: Tree, before: Node, cuts: list[Removal]) -> Iterator[Block]:
     """The subtrees that were pruned after the learner had finished."""
     yield Heading("Pruning", 2)
     methods = list(dict.fromkeys(_method(tree, record) for record in tree.pruning))

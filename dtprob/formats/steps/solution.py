@@ -23,7 +23,13 @@ from dtprob.formats.steps.nodes import (
     visits,
 )
 from dtprob.formats.steps.optimal import explain_optimal
-from dtprob.formats.steps.pruning import Cut, collapsing, cuts_between, error_based, later_pruning
+from dtprob.formats.steps.pruning import (
+    Removal,
+    collapsing,
+    cuts_between,
+    error_based,
+    later_pruning,
+)
 from dtprob.formats.text import to_text
 from dtprob.learn.fit import fit
 from dtprob.learn.optimal import optimal
@@ -65,7 +71,7 @@ def _grown(data: Dataset, tree: Tree) -> Node:
     return fit(data, rules).root
 
 
-def _later_cuts(tree: Tree, learned: Node) -> list[Cut]:
+def _later_cuts(tree: Tree, learned: Node) -> list[Removal]:
     """What pruning took from the learner's tree. Nothing else may differ."""
     cuts = cuts_between(tree, learned, tree.root)
     if cuts is not None and all(record.method == "cost_complexity" for record in tree.pruning):

@@ -207,18 +207,9 @@ def to_neutral(fitted: Fitted) -> dict[str, Any]:
             "probabilities": claim.probabilities,
         }
 
-    kept = [
-        "library",
-        "options",
-        "features",
-        "categorical",
-        "classes",
-        "weights",
-        "predictions",
-        "unsupported",
-    ]
+    kept = "library options features categorical classes weights predictions unsupported"
     document = {"format": FORMAT, "version": 1, "profile": fitted.profile and fitted.profile.name}
-    document |= {name: getattr(fitted, name) for name in kept}
+    document |= {name: getattr(fitted, name) for name in kept.split()}
     document["drops_blank_rows"] = fitted.drops_blank_rows or None
     trees = {"nodes": fitted.nodes, "grown": fitted.grown}
     return dict(plain(document | {k: v and list(map(node, v)) for k, v in trees.items()}))

@@ -13,7 +13,7 @@ from dtprob.spec.conventions import MAX_CATEGORIES, MAX_EXHAUSTIVE_CATEGORIES
 from dtprob.spec.cuts import Cut, Group, leaf_loss, loss_unit
 from dtprob.spec.shortcuts import pooled
 from dtprob.spec.tabulation import Tabulation
-from dtprob.spec.view import CLOSED, View
+from dtprob.spec.view import FORBIDDEN, View
 
 
 def takes_shortcuts(table: LibraryTable) -> bool:
@@ -49,7 +49,7 @@ def binary_view(table: LibraryTable, minimum: Minimum) -> View:
         if seen.is_categorical:
             return size or ("subsets" if may_miss(seen, cut) else None)
         below, above = cut.groups[cut.size - 1], cut.groups[cut.size]
-        if size == CLOSED or above is seen.missing:
+        if size == FORBIDDEN or above is seen.missing:
             return size
         return table.hidden_by(seen.column, below.high, above.low) or size
 

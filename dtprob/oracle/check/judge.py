@@ -16,7 +16,7 @@ from dtprob.probability import Value
 from dtprob.spec.criteria import Criterion, as_criterion
 from dtprob.spec.cuts import leaf_loss, loss_unit
 from dtprob.spec.rows import Rows
-from dtprob.spec.view import CLOSED
+from dtprob.spec.view import FORBIDDEN
 
 
 class Judge(ABC):
@@ -56,7 +56,7 @@ class Judge(ABC):
 
     def stop(self, rows: Rows, depth: int) -> Ruling:
         """The ruling on making a leaf of these rows."""
-        if rows.is_pure or self._too_deep(depth) or (small := self._small(rows)) == CLOSED:
+        if rows.is_pure or self._too_deep(depth) or (small := self._small(rows)) == FORBIDDEN:
             return OPTIMAL
         if self.unjudged:
             return unsupported(self.unjudged)

@@ -11,7 +11,7 @@ from dtprob.exact import Rational, rational
 from dtprob.oracle.check.rulings import ROUNDED
 from dtprob.oracle.check.table import LibraryTable
 from dtprob.oracle.profiles import Options
-from dtprob.spec.view import CLOSED
+from dtprob.spec.view import FORBIDDEN
 
 
 @frozen
@@ -54,17 +54,17 @@ class Minimum:
         )
 
     def bars(self, rows: int, weight: int) -> str | None:
-        """None if this size is enough; else `ROUNDED`, the rule that bars it, or `CLOSED`."""
+        """None if this size is enough; else `ROUNDED`, the rule that bars it, or `FORBIDDEN`."""
         if rows >= self.rows and weight >= self.doubtful_weight:
             return None if weight >= self.weight else ROUNDED
         if rows >= self.exact_rows and weight >= self.exact_weight:
             return "float_fractions"
-        return "limits_count_rows" if weight >= self.frequency else CLOSED
+        return "limits_count_rows" if weight >= self.frequency else FORBIDDEN
 
     def bars_either(self, rows: int, weight: int, all_rows: int, all_weight: int) -> str | None:
         """The gravest of `bars` for one side of a split and for the other."""
         one, other = self.bars(rows, weight), self.bars(all_rows - rows, all_weight - weight)
-        return other if one is None or other == CLOSED or (one == ROUNDED and other) else one
+        return other if one is None or other == FORBIDDEN or (one == ROUNDED and other) else one
 
 
 def minimums(table: LibraryTable, options: Options) -> tuple[Minimum, Minimum]:

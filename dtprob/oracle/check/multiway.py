@@ -14,7 +14,7 @@ from dtprob.oracle.check.rulings import OPTIMAL, ROUNDED, Fact, Ruling, fault, g
 from dtprob.oracle.fitted import SHARE, Question
 from dtprob.oracle.profiles import Profile
 from dtprob.oracle.verdicts import FaultKind, Verdict
-from dtprob.spec.c45 import C45, Weighing, many_valued
+from dtprob.spec.c45 import C45, Allowed, many_valued
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.cuts import Cut
 from dtprob.spec.rows import Rows
@@ -85,27 +85,27 @@ class MultiwayJudge(Judge):
         return lru_cache(maxsize=1)(tabulated)
 
     @cached_property
-    def _weigh(self) -> Callable[..., Weighing]:
-        def weigh(rows: Rows, profile: Profile, **blur: Any) -> Weighing:
-            view = evolve(self._view(profile), **blur)
-            return self._search(profile).weigh(rows, self._features(rows).values(), view)
+    def _allowed(self) -> Callable[..., Allowed]:
+        def allowed(rows: Rows, profile: Profile, **margins: Any) -> Allowed:
+            view = evolve(self._view(profile), **margins)
+            return self._search(profile).allowed(rows, self._features(rows).values(), view)
 
-        return lru_cache(maxsize=16)(weigh)
+        return lru_cache(maxsize=16)(allowed)
 
-    def _weighings(self, rows: Rows) -> Iterator[tuple[Weighing, str | None]]:
+    def _readings(self, rows: Rows) -> Iterator[tuple[Allowed, str | None]]:
         """What the rules allow exactly, then after rounding, then within the library's slack."""
         profile = self.profile
-        yield self._weigh(rows, profile), None
+        yield self._allowed(rows, profile), None
         if profile.tolerance:
-            yield self._weigh(rows, profile, tolerance=profile.tolerance), ROUNDED
+            yield self._allowed(rows, profile, tolerance=profile.tolerance), ROUNDED
         if profile.slack:
             yield (
-                self._weigh(rows, profile, tolerance=profile.tolerance, slack=profile.slack),
+                self._allowed(rows, profile, tolerance=profile.tolerance, slack=profile.slack),
                 "slack",
             )
 
     def _convention(
-        self, rows: Rows, allows: Callable[[Weighing], bool]
+        self, rows: Rows, allows: Callable[[Allowed], bool]
     ) -> tuple[Profile, str] | None:
         """The textbook's rules if they do not allow this, and the first rule that is to blame."""
         profile, bar = self.profile, self._view(self.profile).bar
@@ -113,10 +113,10 @@ class MultiwayJudge(Judge):
         hides = any(bar(seen, cut) for seen in numeric for cut in seen.cuts)
         changes = (_EVERY_CUT_SEEN if hides else {}) | ({} if profile.reference else _CLASSROOM)
         changes = {name: off for name, off in changes.items() if getattr(profile, name) != off}
-        if not changes or allows(self._weigh(rows, textbook := evolve(profile, **changes))):
+        if not changes or allows(self._allowed(rows, textbook := evolve(profile, **changes))):
             return None
         for name, off in changes.items():
-            if not allows(self._weigh(rows, profile := evolve(profile, **{name: off}))):
+            if not allows(self._allowed(rows, profile := evolve(profile, **{name: off}))):
                 break
         return textbook, name
 
@@ -142,17 +142,15 @@ class MultiwayJudge(Judge):
             return misrouted
         own = self._search(self.profile).test(seen, cut)
 
-        def allows(weighing: Weighing) -> bool:
-            return any(_same(own, test) for test in weighing.legal)
+        def allows(reading: Allowed) -> bool:
+            return any(_same(own, test) for test in reading.legal)
 
         # A cut that the library should not have seen, but made, is held to the finer view.
         profile = self.profile
         if cut and self._view(profile).bar(seen, cut):
             profile = evolve(profile, **_EVERY_CUT_SEEN)
-        if not allows(exact := self._weigh(rows, profile)):
-            excuse = next(
-                (why for weighing, why in self._weighings(rows) if allows(weighing)), None
-            )
+        if not allows(exact := self._allowed(rows, profile)):
+            excuse = next((why for reading, why in self._readings(rows) if allows(reading)), None)
             # Slack makes a library take small gains for none, and never the reverse.
             gainless = profile.slack and not profile.zero_gain_splits and own.gain <= 0
             return self._beaten(seen, question, cut, profile, None if gainless else excuse)
@@ -181,10 +179,10 @@ class MultiwayJudge(Judge):
     ) -> Ruling:
         """The ruling on a split that `profile` does not allow."""
         rows, search, library = seen.rows, self._search(profile), self._search(self.profile)
-        own, tests = library.test(seen, cut), search.tests(seen, self._view(profile))
+        own, tests = library.test(seen, cut), search.best_tests(seen, self._view(profile))
         net = next((test for test in tests if _same(test, own)), None)
-        found, rival = self._fact(rows, net or own, question), self._weigh(rows, profile).required
-        if not (cut in library.admissible(seen) if cut else library.tests(seen)):
+        found, rival = self._fact(rows, net or own, question), self._allowed(rows, profile).required
+        if not (cut in library.admissible(seen) if cut else library.best_tests(seen)):
             return fault(FaultKind.LIMIT_EXCEEDED, found, Fact("larger_branches"), 0, excuse)
         if rival is None:
             return fault(FaultKind.LIMIT_EXCEEDED, found, Fact("too_little_gain"), 0, excuse)
@@ -199,18 +197,18 @@ class MultiwayJudge(Judge):
         return fault(FaultKind.SUBOPTIMAL_SPLIT, found, self._fact(rows, rival), shortfall, excuse)
 
     def _stop(self, rows: Rows, excuse: str | None) -> Ruling:
-        required, why = self._weigh(rows, self.profile).required, None
+        required, why = self._allowed(rows, self.profile).required, None
         if required:
-            why = next((why for other, why in self._weighings(rows) if not other.required), None)
+            why = next((why for other, why in self._readings(rows) if not other.required), None)
         elif convention := self._convention(rows, lambda other: not other.required):
-            required, why = self._weigh(rows, convention[0]).required, convention[1]
+            required, why = self._allowed(rows, convention[0]).required, convention[1]
         if required is None:
             return OPTIMAL
         facts = Fact("impure_leaf", self.impurity(rows)), self._fact(rows, required)
         return fault(FaultKind.EARLY_STOP, *facts, required.gain, excuse or why)
 
     def choices(self, rows: Rows) -> list[Question]:
-        legal = concat(weighing.legal for weighing, _ in self._weighings(rows))
+        legal = concat(reading.legal for reading, _ in self._readings(rows))
         return as_questions(self.table, rows, unique(test.split for test in legal))
 
 

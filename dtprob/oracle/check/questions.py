@@ -9,8 +9,7 @@ from attrs import evolve
 from numpy.typing import NDArray
 
 from dtprob.data import Column, Kind
-from dtprob.data.column import Keys
-from dtprob.data.column import Rows as Index
+from dtprob.data.column import Index, Keys
 from dtprob.errors import DataError
 from dtprob.exact import rational
 from dtprob.oracle.check.table import LibraryTable, doubles

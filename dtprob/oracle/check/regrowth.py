@@ -19,7 +19,7 @@ from dtprob.oracle.check.rulings import OPTIMAL, Fact, Ruling, fault, unsupporte
 from dtprob.oracle.fitted import Claim, Question, preorder
 from dtprob.oracle.verdicts import FaultKind, Verdict
 from dtprob.spec.c45_pruning import prune_by_error
-from dtprob.spec.learner import Progress, simplified
+from dtprob.spec.learner import Progress, collapsed_and_pruned
 from dtprob.spec.rows import Rows
 from dtprob.spec.ties import Build, Move, every_tree
 from dtprob.tree import Branch, Categories, Leaf, Node
@@ -98,7 +98,7 @@ def regrown_rulings(judge: Judge, replay: Replay, progress: Progress) -> list[Ru
             if n and (grown or n * len(root) >= BUDGET):
                 exhausted = False
                 break
-            tree, _ = simplified(tree, root, rules, prune)
+            tree, _ = collapsed_and_pruned(tree, root, rules, prune)
             rulings = _compared(judge, replay, tree, own, raises and not obey)
             if not any(r.verdict in (Verdict.FAULT, Verdict.UNSUPPORTED) for r in rulings):
                 return rulings
