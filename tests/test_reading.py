@@ -114,7 +114,7 @@ def test_a_label_in_doubt_is_refused_everywhere():
         ('x\n1\n""\n', "ab"),
         ("x,y\n1,\n,\n9,\n", "abb"),
         ("x,z\n,\n\n1,2\n,\n", "bab"),
-        ("id,x\n7,1\n8,\n,\n,\n", "ab"),
+        ("id,x\n7,1\n8,\n,\n,\n", "abbb"),
         ("Title\n\nx,z\n1,2\n", "a"),
         ("x\n1,5\n8,5\n", "ab"),
     ],

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, dropwhile, islice
 
 import numpy as np
-from attrs import evolve
 
 from dtprob.errors import DataError
 from dtprob.read import orange
@@ -51,7 +50,6 @@ def arrange(
     every[: len(declarations)] = map(orange.declared, every, declarations)
     kept = [column for column in every if column.named or _filled(column.cells.tolist())]
     grid = Grid(tuple(kept[1:] if _is_row_index(kept[0]) else kept), rows, separator)
-    grid = _without_padding_rows(grid, known)
     _check_last_row(grid, options, known)
     return grid
 
@@ -188,18 +186,6 @@ def _is_row_index(column: TextColumn) -> bool:
         np.array_equal(column.cells, np.arange(start, start + n).astype(column.cells.dtype))
         for start in (0, 1)
     )
-
-
-def _without_padding_rows(grid: Grid, known: Known) -> Grid:
-    """The grid less its last empty rows, if each real row has more than features, as an ID."""
-    end, names = len(grid.rows), {name.lower() for name in known}
-    while end and not _filled([column.cells[end - 1] for column in grid.columns]):
-        end -= 1
-    others = (column for column in grid.columns if column.name.lower() not in names)
-    if end in (0, len(grid.rows)) or not any((c.cells[:end] != "").all() for c in others):
-        return grid
-    columns = tuple(evolve(column, cells=column.cells[:end]) for column in grid.columns)
-    return evolve(grid, columns=columns, rows=grid.rows[:end])
 
 
 def _check_last_row(grid: Grid, options: Options, known: Known) -> None:
