@@ -16,7 +16,7 @@ from dtprob.data.cells import place, to_column, value_text
 from dtprob.data.column import Column, Index, Kind, as_rows
 from dtprob.data.dates import TEXT_OF
 from dtprob.data.reading import Reading
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.exact import Rational, rational
 from dtprob.probability import Distribution, Value
 
@@ -196,9 +196,7 @@ class Dataset:
 def _name_of(choice: str | int, names: Sequence[str]) -> str:
     if isinstance(choice, (int, np.integer)) and 0 <= choice < len(names):
         return names[choice]
-    if not isinstance(choice, str) or choice not in names:
-        raise unknown("column", choice, names)
-    return choice
+    return checked_name("column", choice, names)
 
 
 def _resolve(choices: Iterable[str | int], names: Sequence[str], target: str) -> set[str]:

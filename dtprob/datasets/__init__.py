@@ -11,15 +11,14 @@
 from pathlib import Path
 
 from dtprob.data import Dataset
-from dtprob.errors import unknown
+from dtprob.errors import checked_name
 
 NAMES = ("animals", "fish", "loan", "weather")
 
 
 def path(name: str) -> Path:
     """Where a bundled table's CSV file is."""
-    if name not in NAMES:
-        raise unknown("bundled table", name, NAMES)
+    checked_name("bundled table", name, NAMES)
     return Path(__file__).with_name(f"{name}.csv")
 
 

@@ -10,7 +10,7 @@ from functools import cache, partial
 from dtprob.data import Dataset, Kind
 from dtprob.engine import KERNEL_CRITERIA
 from dtprob.engine.fallback import Unavailable, can_import
-from dtprob.errors import unknown
+from dtprob.errors import checked_name
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.conventions import MAX_EXHAUSTIVE_CATEGORIES
 from dtprob.spec.criteria import as_criterion
@@ -26,12 +26,6 @@ STEPS_TO_LOAD = 500_000
 
 STEPS_TO_COMPILE = 3_000_000
 """A fit of more work is worth compiling for, once."""
-
-
-def check_engine(engine: str) -> None:
-    """Refuse a name that is not among the `ENGINES`."""
-    if engine not in ENGINES:
-        raise unknown("engine", engine, ENGINES)
 
 
 def suits_prediction(n_rows: int, n_columns: int, depth: Callable[[], int]) -> bool:
@@ -53,7 +47,7 @@ class _OverBudget(Exception):
 
 def learn_by(engine: str, data: Dataset, rules: GreedyRules, progress: Progress | None) -> Learned:
     """What `spec.learner.learn` gives on a table with no row of weight 0."""
-    check_engine(engine)
+    checked_name("engine", engine, ENGINES)
     progress = progress and _never_back(progress)
     if engine != "plain" and rules.criterion in (*KERNEL_CRITERIA, "gain_ratio"):
         if engine == "auto":

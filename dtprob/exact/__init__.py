@@ -5,26 +5,10 @@ from dtprob.exact.rationals import (
     Number,
     Rational,
     common_scale,
+    fraction_text,
     from_float,
     parse_decimal,
     rational,
     rational_text,
     unscaled,
 )
-
-__all__ = [
-    "Bits",
-    "Exact",
-    "Loss",
-    "Number",
-    "Quotient",
-    "Rational",
-    "add_up",
-    "common_scale",
-    "from_float",
-    "log2",
-    "parse_decimal",
-    "rational",
-    "rational_text",
-    "unscaled",
-]

@@ -17,7 +17,7 @@ from attrs import frozen
 from dtprob.errors import DataError, PrecisionError, UndefinedError
 from dtprob.exact import intervals
 from dtprob.exact.basis import coordinates, coprime_basis
-from dtprob.exact.rationals import Number, Rational, common_scale, rational, unscaled
+from dtprob.exact.rationals import Number, Rational, common_scale, fraction_text, rational, unscaled
 
 if TYPE_CHECKING:
     from flint import arb
@@ -238,7 +238,7 @@ class Bits(_Real):
         terms = dict(self.terms())
         text = ""
         for n in sorted(terms, key=lambda n: (terms[n] < 0, n)):
-            size, log = _fraction_text(max(terms[n], -terms[n])), f"log2({Decimal(n)})"
+            size, log = fraction_text(max(terms[n], -terms[n])), f"log2({Decimal(n)})"
             term = size if n == 2 else log if size == "1" else f"{size}*{log}"
             text += f" {'-' if terms[n] < 0 else '+'} {term}"
         return f"-{text[3:]}" if text.startswith(" -") else text[3:] or "0"
@@ -310,7 +310,7 @@ class Quotient(_Real):
     def __str__(self) -> str:
         exact = self.as_fraction()
         if exact is not None:
-            return _fraction_text(exact)
+            return fraction_text(exact)
         if divisor := self.denominator.as_fraction():
             return str(self.numerator / divisor)
         return f"({self.numerator}) / ({self.denominator})"
@@ -353,7 +353,3 @@ def _as_bits(x: object) -> Bits | None:
 def _over_one_basis(*values: Bits) -> list[dict[int, Rational]]:
     basis = coprime_basis(n for value in values for n in value._terms)
     return [coordinates(value._coefficients(), basis) for value in values]
-
-
-def _fraction_text(x: Rational) -> str:
-    return f"{Decimal(x.numerator)}/{Decimal(x.denominator)}".removesuffix("/1")

@@ -19,17 +19,13 @@ MAX_DIGITS = 2000
 _DECIMAL = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?(\d+))?", re.ASCII)
 
 
-def _simplest(numerator: int, denominator: int) -> Rational:
-    return numerator if denominator == 1 else Fraction(numerator, denominator)
-
-
 def from_float(x: float) -> Rational:
     """The shortest decimal that reads back as the finite double `x`.
 
     >>> from_float(0.1), from_float(1e23)
     (Fraction(1, 10), 100000000000000000000000)
     """
-    return _simplest(*Decimal(float.__repr__(x)).as_integer_ratio())
+    return unscaled(*Decimal(float.__repr__(x)).as_integer_ratio())
 
 
 def _out_of_range(text: str) -> DataError:
@@ -43,7 +39,7 @@ def _from_decimal(x: Decimal) -> Rational:
         raise DataError(f"{x} is not a finite number")
     if x.adjusted() >= MAX_DIGITS or exponent < -MAX_DIGITS:
         raise _out_of_range(str(x))
-    return _simplest(*x.as_integer_ratio())
+    return unscaled(*x.as_integer_ratio())
 
 
 def parse_decimal(text: str) -> Rational | None:
@@ -78,7 +74,7 @@ def rational(x: object, what: str = "") -> Rational:
 
 def _rational(x: object) -> Rational:
     if isinstance(x, numbers.Rational):
-        return _simplest(int(x.numerator), int(x.denominator))
+        return unscaled(int(x.numerator), int(x.denominator))
     if isinstance(x, numbers.Real) and math.isfinite(x):
         return from_float(float(x))
     if isinstance(x, Decimal):
@@ -101,12 +97,17 @@ def rational_text(x: Rational) -> str:
     twos = (bottom & -bottom).bit_length() - 1
     fives = round(math.log(bottom >> twos, 5))
     if 5**fives != bottom >> twos:
-        return f"{Decimal(top)}/{Decimal(bottom)}"  # str(int) refuses long numbers
+        return fraction_text(x)
     places = max(twos, fives)
     digits = str(Decimal(abs(top) * 10**places // bottom))
     significant = digits.rstrip("0") or "0"
     number = Decimal(f"{'-' * (top < 0)}{significant}e{len(digits) - len(significant) - places}")
     return format(number, "f" if -7 < number.adjusted() < 21 else "e").replace("+", "")
+
+
+def fraction_text(x: Rational) -> str:
+    """`x` as p/q or a whole number. `str` would refuse a long one."""
+    return f"{Decimal(x.numerator)}/{Decimal(x.denominator)}".removesuffix("/1")
 
 
 def common_scale(values: Sequence[Rational]) -> tuple[list[int], int]:

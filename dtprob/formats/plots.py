@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 from attrs import frozen
 
-from dtprob.data import Dataset, Kind
-from dtprob.data.dataset import training_rows
+from dtprob.data import Dataset, Kind, training_rows
 from dtprob.data.dates import TEXT_OF
 from dtprob.errors import DataError, DtprobError, unknown
 from dtprob.exact import Rational

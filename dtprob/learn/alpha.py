@@ -9,9 +9,8 @@ from typing import TypeAlias
 
 from attrs import frozen
 
-from dtprob.data import Dataset
-from dtprob.data.dataset import training_rows
-from dtprob.errors import unknown
+from dtprob.data import Dataset, training_rows
+from dtprob.errors import checked_name
 from dtprob.exact import Loss, Rational
 from dtprob.learn.held_out import examples, row_error
 from dtprob.learn.pruning import Step, pruning_path, weakest_links
@@ -70,8 +69,7 @@ def choose_alpha(
     >>> choose_alpha(data, dtprob.cart, k=3).tree.n_leaves
     2
     """
-    if rule not in RULES:
-        raise unknown("rule", rule, RULES)
+    checked_name("rule", rule, RULES)
     data = training_rows(data)
     whole = learner(data)
     path = pruning_path(whole, loss)

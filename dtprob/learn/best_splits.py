@@ -1,7 +1,6 @@
 """Every best split of a table."""
 
-from dtprob.data import Dataset
-from dtprob.data.dataset import training_rows
+from dtprob.data import Dataset, training_rows
 from dtprob.errors import DataError
 from dtprob.exact import Number, rational
 from dtprob.learn.learners import default_criterion

@@ -4,8 +4,7 @@ from functools import partial
 
 from attrs import evolve
 
-from dtprob.data import Dataset
-from dtprob.data.dataset import training_rows
+from dtprob.data import Dataset, training_rows
 from dtprob.engine.choice import learn_by
 from dtprob.model import Tree
 from dtprob.spec.criteria import Criterion

@@ -4,15 +4,14 @@ from typing import TypeAlias, cast
 
 from attrs import evolve
 
-from dtprob.data import Dataset
-from dtprob.data.dataset import training_rows
+from dtprob.data import Dataset, training_rows
 from dtprob.exact import Rational
 from dtprob.model import Tree
 from dtprob.probability import Value
 from dtprob.recursion import Recursive, unwind
 from dtprob.spec.rules import Pruned
 from dtprob.tree import Branch, Leaf, Node
-from dtprob.tree.lookup import Row, rows_of
+from dtprob.tree.lookup import Row, onward, route, rows_of
 from dtprob.tree.splits import EVERY_BRANCH, OTHERWISE
 
 Example: TypeAlias = tuple[Row, Value, Rational]
@@ -54,10 +53,9 @@ def prune_reduced_error(tree: Tree, held_out: Dataset) -> Tree:
             return Leaf(node.distribution), as_leaf
         routed: dict[int, list[Example]] = {}
         for row in rows:
-            routed.setdefault(node.split.route(row[0][node.split.feature]), []).append(row)
+            routed.setdefault(route(node, row[0]), []).append(row)
         children, as_branch = [], error_as_leaf(node, routed.get(OTHERWISE, []))
-        for i, child in enumerate(node.children):
-            share = child.weight / node.weight
+        for i, (share, child) in enumerate(onward(node, EVERY_BRANCH)):
             shared = [(x, y, w * share) for x, y, w in routed.get(EVERY_BRANCH, [])]
             pruned, error = yield prune(child, routed.get(i, []) + shared)
             children.append(pruned)

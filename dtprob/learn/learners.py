@@ -8,8 +8,7 @@ from typing import Any
 
 from attrs import fields_dict
 
-from dtprob.data import Dataset
-from dtprob.data.dataset import training_rows
+from dtprob.data import Dataset, training_rows
 from dtprob.errors import unknown
 from dtprob.exact import Exact, Number, rational
 from dtprob.learn.fit import fit

@@ -9,8 +9,7 @@ from typing import Any, TypeAlias
 from attrs import define, field
 from toolz import unique
 
-from dtprob.data import Dataset, Kind
-from dtprob.data.dataset import training_rows
+from dtprob.data import Dataset, Kind, training_rows
 from dtprob.errors import DataError, LimitError
 from dtprob.exact import rational
 from dtprob.model import Tree

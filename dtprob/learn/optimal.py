@@ -8,8 +8,7 @@ import numpy as np
 from attrs import define, field
 from toolz import nth
 
-from dtprob.data import Dataset
-from dtprob.data.dataset import training_rows
+from dtprob.data import Dataset, training_rows
 from dtprob.errors import DataError, LimitError
 from dtprob.exact import Loss, Number, Rational, rational
 from dtprob.learn.row_sets import ClassWeights, FeatureSets, RowSet, check_fits, row_set

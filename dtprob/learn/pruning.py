@@ -1,7 +1,5 @@
 """Cost-complexity pruning of a fitted tree, and its exact path."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property, partial
@@ -9,7 +7,7 @@ from itertools import groupby
 
 from attrs import evolve, field, frozen
 
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.exact import Exact, Loss, Number, add_up
 from dtprob.model import Tree
 from dtprob.probability import information
@@ -23,8 +21,7 @@ LOSSES = ("impurity", "error", "log_loss")
 
 def impurity_for(tree: Tree, loss: str) -> Impurity:
     """The measure that one of the `LOSSES` names. A numeric target's error is its impurity."""
-    if loss not in LOSSES:
-        raise unknown("loss", loss, LOSSES)
+    checked_name("loss", loss, LOSSES)
     if loss == "log_loss" and not tree.is_classifier:
         raise DataError("log loss needs a tree of classes")
     if loss == "impurity" or not tree.is_classifier:

@@ -9,8 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from attrs import frozen
 
-from dtprob.data import Dataset
-from dtprob.data.dataset import training_rows
+from dtprob.data import Dataset, training_rows
 from dtprob.errors import DataError
 from dtprob.learn.held_out import row_error
 from dtprob.model import Tree

@@ -14,8 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from attrs import evolve, field, frozen
 
-from dtprob.data import Column, Dataset
-from dtprob.data.dataset import training_rows
+from dtprob.data import Column, Dataset, training_rows
 from dtprob.data.reading import Reading
 from dtprob.engine.choice import suits_prediction
 from dtprob.errors import DataError, checked_name

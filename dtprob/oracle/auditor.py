@@ -9,8 +9,8 @@ from attrs import evolve
 
 from dtprob.data import Dataset
 from dtprob.data.arrays import one_column
-from dtprob.engine.choice import check_engine, suits_audit
-from dtprob.errors import DataError
+from dtprob.engine.choice import ENGINES, suits_audit
+from dtprob.errors import DataError, checked_name
 from dtprob.oracle.adapters import adapt, load
 from dtprob.oracle.check.binary import BinaryJudge
 from dtprob.oracle.check.growth import check_growth, judge_for
@@ -53,7 +53,7 @@ def audit(
     >>> audit({"nodes": [{"prediction": "a"}]}, [[0], [1]], ["a", "b"]).faults[0].expected
     'x0 <= 0.5, with gain 0.5'
     """
-    check_engine(engine)
+    checked_name("engine", engine, ENGINES)
     members, data, rules = under_audit(model, X, y, weights, profile)
     notes: list[str] = []
     all_rulings, replays = [], []

@@ -5,7 +5,7 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from dtprob.errors import unknown
+from dtprob.errors import checked_name
 from dtprob.exact import Loss, Rational, rational
 from dtprob.spec.criteria import Criterion
 from dtprob.spec.rules import one_of
@@ -232,6 +232,4 @@ def as_profile(profile: Profile | str) -> Profile:
     """
     if isinstance(profile, Profile):
         return profile
-    if not isinstance(profile, str) or profile not in PROFILES:
-        raise unknown("profile", profile, PROFILES)
-    return PROFILES[profile]
+    return PROFILES[checked_name("profile", profile, PROFILES)]

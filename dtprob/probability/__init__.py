@@ -2,5 +2,3 @@
 
 from dtprob.probability.distribution import Distribution
 from dtprob.probability.values import Value, as_value, sort_key
-
-__all__ = ["Distribution", "Value", "as_value", "sort_key"]

@@ -20,7 +20,7 @@ from attrs import evolve, fields_dict
 from dtprob.data.column import Column, Index, Kind
 from dtprob.data.dataset import Dataset
 from dtprob.data.reading import Reading
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name, unknown
 from dtprob.read.arff import is_arff, read_arff
 from dtprob.read.c45 import read_c45
 from dtprob.read.decoding import decode
@@ -187,8 +187,7 @@ def _in_case_of(features: Known, grid: Grid) -> Grid:
 def _by_name(grid: Grid, needed: Iterable[str]) -> dict[str, TextColumn]:
     sources = {column.name: column for column in grid.columns}
     for name in needed:
-        if name not in sources:
-            raise unknown("column", name, sources)
+        checked_name("column", name, sources)
     return sources
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from attrs import asdict, evolve, frozen
 
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.oracle import Profile, as_profile
 from dtprob.testing.abilities import INPUTS, abilities
 from dtprob.testing.calls import TIMEOUT, example_count
@@ -90,8 +90,7 @@ def _chosen(laws: Iterable[str] | None, applicable: Sequence[str]) -> tuple[str,
     if not chosen:
         raise DataError("laws must name at least one law")
     for law in chosen:
-        if law not in LAWS:
-            raise unknown("law", law, LAWS)
+        checked_name("law", law, LAWS)
         if law not in applicable:
             raise Inconclusive(f"the law {law} does not apply; these do: {', '.join(applicable)}")
     return tuple(law for law in LAWS if law in chosen)
@@ -241,8 +240,7 @@ def law_tests(
     expected = expected_failures or {}
     laws = tuple(partial(survey, learner, **how)(max_examples=1).examined)
     for law in expected:
-        if law not in laws:
-            raise unknown("law for this learner", law, laws)
+        checked_name("law for this learner", law, laws)
     for law in laws:
         known = pytest.mark.xfail(reason=expected.get(law, ""), raises=Counterexample, strict=True)
         check = partial(partial(check_learner, learner, **how), laws=[law])

@@ -13,7 +13,7 @@ from typing import Any, Protocol, TypeVar
 
 from attrs import field, frozen
 
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.testing.table import Table
 
 T = TypeVar("T")
@@ -104,11 +104,9 @@ class Shape:
     numbers: tuple[str, ...] = field(default=NUMBERS, converter=tuple[str, ...])
 
     def __attrs_post_init__(self) -> None:
-        if self.task not in TASKS:
-            raise unknown("task", self.task, TASKS)
+        checked_name("task", self.task, TASKS)
         for family in self.numbers:
-            if family not in FEATURE_VALUES:
-                raise unknown("family of numbers", family, FEATURE_VALUES)
+            checked_name("family of numbers", family, FEATURE_VALUES)
         if not self.numbers:
             raise DataError("numbers must name at least one family")
         if not 1 <= self.min_rows <= self.max_rows:

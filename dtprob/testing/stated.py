@@ -8,7 +8,7 @@ from typing import Any
 from attrs import asdict, evolve, fields_dict
 from toolz import groupby
 
-from dtprob.errors import DataError, unknown
+from dtprob.errors import DataError, checked_name
 from dtprob.exact import rational
 from dtprob.oracle import Options, Profile, from_neutral
 from dtprob.spec.criteria import Criterion, as_criterion, names_for
@@ -42,8 +42,7 @@ def exact_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
     if not isinstance(options, Mapping | None):
         raise DataError(f"options must be a dict such as {{'max_depth': 2}}, not {options!r}")
     for name in options or ():
-        if name not in fields_dict(Options):
-            raise unknown("option", name, fields_dict(Options))
+        checked_name("option", name, fields_dict(Options))
     document = {"nodes": [{"prediction": 0}], "options": dict(options or {})}
     return dict(from_neutral(document).options)
 

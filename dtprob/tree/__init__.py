@@ -4,19 +4,3 @@ from dtprob.tree.cells import Among, Cell, Condition, Interval, Rule
 from dtprob.tree.features import Feature
 from dtprob.tree.nodes import Branch, Leaf, Node
 from dtprob.tree.splits import Categories, Presence, Split, Threshold
-
-__all__ = [
-    "Among",
-    "Branch",
-    "Categories",
-    "Cell",
-    "Condition",
-    "Feature",
-    "Interval",
-    "Leaf",
-    "Node",
-    "Presence",
-    "Rule",
-    "Split",
-    "Threshold",
-]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from attrs import frozen
@@ -30,15 +30,6 @@ Kept: TypeAlias = list[tuple[int, float, float, int, int]]
 """Thresholds, as (feature, key below, key above, side for missing, whether the node's own)."""
 
 
-class Sizes(NamedTuple):
-    """The rows and scaled weight that a side of a split needs."""
-
-    sure: tuple[int, int]
-    possible: tuple[int, int]
-    weight_alone: int
-    """A weight that may be enough, whatever the rows."""
-
-
 @frozen(eq=False)
 class Sieve:
     """A row of keys for each feature, and all of a `Job` that stays the same from run to run."""
@@ -57,12 +48,13 @@ class Sieve:
         root: Rows,
         criterion: Criterion,
         leaves: list[Any],
-        sizes: Sizes,
+        sure: tuple[int, int],
+        possible: tuple[int, int, int],
         keys: Any,
         targets: Any,
         **view: Any,
     ) -> Sieve:
-        """`targets` are doubles, or None for classes. `view` is the library's part of the `Job`."""
+        """`targets` are doubles, or None for classes. The rest is the library's part of a `Job`."""
         table, n, total = root.table, len(root.table.weights), root.total
         place = np.zeros(n, np.int32)
         place[np.concatenate(leaves)] = np.arange(len(root))
@@ -82,12 +74,8 @@ class Sieve:
             nodes=None,
             criterion=_CRITERIA.index(criterion),
             x_log_x=counts * np.log(np.maximum(counts, 1)),
-            sure=(amount(sizes.sure[0], 0), amount(sizes.sure[1], 1)),
-            possible=(
-                amount(sizes.possible[0], 0),
-                amount(sizes.possible[1], -1),
-                amount(sizes.weight_alone, -1),
-            ),
+            sure=(amount(sure[0], 0), amount(sure[1], 1)),
+            possible=(amount(possible[0], 0), amount(possible[1], -1), amount(possible[2], -1)),
             safety=SAFETY,
             scores=np.empty((8, n + 1)),
             sums=np.zeros((2, len(table.classes or [0]))),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dtprob.errors import unknown
+from dtprob.errors import checked_name
 from dtprob.formats.sql.columns import sql_columns
 from dtprob.formats.sql.literals import outcomes
 from dtprob.formats.sql.rules import decision_list
@@ -35,8 +35,7 @@ def to_sql(tree: Tree, *, missing: str = "exact", table: str | None = None) -> s
       ELSE 'b'
     END
     """
-    if missing not in MISSING:
-        raise unknown("rule for missing values", missing, MISSING)
+    checked_name("rule for missing values", missing, MISSING)
     tree = as_tree(tree)
     columns = sql_columns(tree, table)
     *rules, last = entries = decision_list(tree, mixtures=missing == "exact")

@@ -13,10 +13,9 @@ from attrs import frozen
 from dtprob.errors import LimitError
 from dtprob.exact import Rational
 from dtprob.model import Tree
-from dtprob.probability import Distribution, Value
-from dtprob.tree import Branch, Condition, Leaf, Node
-from dtprob.tree.cells import route_conditions
-from dtprob.tree.lookup import onward
+from dtprob.probability import Value
+from dtprob.tree import Branch, Condition, Leaf, Node, lookup
+from dtprob.tree.cells import narrowed, route_conditions
 from dtprob.tree.nodes import fold
 
 MAX_MIXTURES = 5_000
@@ -42,17 +41,12 @@ class Entry:
     answer: Value | None
 
 
-def _within(region: _Region, condition: Condition) -> Condition:
-    known = region.get(condition.feature.name)
-    # A tree tests each feature in one way only, so the two conditions are of one class.
-    return condition if known is None else known & condition  # type: ignore[operator]
-
-
 def _arms(tree: Tree, node: Branch, region: _Region) -> list[tuple[Condition, _Mixture]]:
     """Each way out of a node that a row of the region can take. A missing value's is the last."""
     tests = route_conditions(node.split, tree.feature(node.split.feature))
-    arms = [(test, onward(node, way)) for way, test in tests.items()]
-    return sorted((arm for arm in arms if _within(region, arm[0])), key=lambda arm: arm[0].missing)
+    arms = [(test, lookup.onward(node, way)) for way, test in tests.items()]
+    possible = (arm for arm in arms if narrowed(region, arm[0])[node.split.feature])
+    return sorted(possible, key=lambda arm: arm[0].missing)
 
 
 def _ranges(root: Node) -> dict[int, _Range]:
@@ -114,8 +108,7 @@ def _entries(tree: Tree, mixtures: bool) -> Iterator[Entry]:
         undecided = [(share, node) for share, node in mixture if isinstance(node, Branch)]
         answer = _certain_class(mixture, ranges) if ranges and mixed and undecided else None
         if not undecided:
-            parts = (node.distribution.scaled(share / node.weight) for share, node in mixture)
-            answer = tree.prediction(Distribution.pooled(parts))
+            answer = tree.prediction(lookup.mixture([(p, n.distribution) for p, n in mixture]))
         if answer is not None:
             written += mixed
             yield Entry(stated, answer)
@@ -123,15 +116,9 @@ def _entries(tree: Tree, mixtures: bool) -> Iterator[Entry]:
         share, node = max(undecided, key=lambda pair: pair[0])
         rest = list(mixture)
         del rest[next(i for i, pair in enumerate(rest) if pair[1] is node)]
-        name = node.split.feature
         for i, (test, below) in enumerate(reversed(_arms(tree, node, region))):
-            stack.append(
-                (
-                    rest + [(share * part, child) for part, child in below],
-                    region | {name: _within(region, test)},
-                    stated | {name: _within(stated, test)} if i else stated,
-                )
-            )
+            parts = rest + [(share * part, child) for part, child in below]
+            stack.append((parts, narrowed(region, test), narrowed(stated, test) if i else stated))
 
 
 def decision_list(tree: Tree, mixtures: bool = True) -> list[Entry]:

@@ -1,7 +1,6 @@
 """Worked solutions: how a tree follows from its table, node by node, as a textbook shows it."""
 
-from dtprob.data import Dataset
-from dtprob.data.dataset import training_rows
+from dtprob.data import Dataset, training_rows
 from dtprob.errors import checked_name
 from dtprob.formats.steps.solution import solution
 from dtprob.formats.steps.writers import WRITERS

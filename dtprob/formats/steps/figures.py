@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Context, Decimal
 from fractions import Fraction
 
-from dtprob.exact import Bits, Exact, Quotient, Rational, rational_text
+from dtprob.exact import Bits, Exact, Quotient, Rational, fraction_text, rational_text
 from dtprob.probability import Distribution
 from dtprob.tree.cells import brief
 from dtprob.tree.features import quoted
@@ -30,11 +30,6 @@ def decimal(x: Exact) -> str:
     return f"{Context(prec=PLACES).divide(near.numerator, near.denominator):.{PLACES - 1}e}"
 
 
-def fraction(x: Rational) -> str:
-    """As p/q or a whole number, of any length."""
-    return f"{Decimal(x.numerator)}/{Decimal(x.denominator)}".removesuffix("/1")
-
-
 def equation(name: str, value: Exact, *working: str) -> str:
     """The name, any working, the closed form and the decimal.
 
@@ -42,7 +37,7 @@ def equation(name: str, value: Exact, *working: str) -> str:
     ('gain = 2/3 - 2/5 = 4/15 ≈ 0.266667', 'gain = 1/4 = 0.25')
     """
     exact = value.as_fraction() if isinstance(value, (Bits, Quotient)) else value
-    closed = str(value) if exact is None else fraction(exact)
+    closed = str(value) if exact is None else fraction_text(exact)
     forms = [form for form in (*working, closed) if 0 < len(form) <= MAX_FORM]
     ends = exact is not None and Fraction(decimal(exact)) == exact
     if exact is not None and ends:
@@ -62,8 +57,8 @@ def share(part: Rational, whole: Rational) -> str:
     ('4/14', '1/6')
     """
     if part.denominator == whole.denominator == 1:
-        return f"{fraction(part)}/{fraction(whole)}"
-    return fraction(Fraction(part, whole))
+        return f"{fraction_text(part)}/{fraction_text(whole)}"
+    return fraction_text(Fraction(part, whole))
 
 
 def listed(items: Sequence[str], separator: str = ", ") -> str:

@@ -8,9 +8,9 @@ from fractions import Fraction
 import numpy as np
 from attrs import frozen
 
-from dtprob.exact import Bits, Exact, Loss
+from dtprob.exact import Bits, Exact, Loss, fraction_text
 from dtprob.formats.steps.document import Paragraph
-from dtprob.formats.steps.figures import MAX_LISTED, equation, fraction, listed, share, summary
+from dtprob.formats.steps.figures import MAX_LISTED, equation, listed, share, summary
 from dtprob.model import Tree
 from dtprob.probability import Distribution, information
 from dtprob.spec.criteria import Criterion, as_criterion
@@ -177,7 +177,7 @@ class Division:
                     f"H({', '.join(share(w, d.total) for w in d.weights)})" if len(d) > 1 else "0"
                 )
             own = measure(d)
-            return f"({own})" if isinstance(own, Bits) else fraction(own)
+            return f"({own})" if isinstance(own, Bits) else fraction_text(own)
 
         few = self.branches if len(self.branches) <= MAX_LISTED else []
         working = " + ".join(f"{share(d.total, total)}*{term(d)}" for d in few)

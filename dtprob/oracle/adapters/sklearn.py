@@ -22,13 +22,8 @@ from dtprob.oracle.fitted import Claim, Discrepancy, Fitted, Question, preorder
 from dtprob.oracle.profiles import SKLEARN
 from dtprob.oracle.verdicts import WrongDataError
 
-_CRITERIA = {
-    "gini": "gini",
-    "entropy": "entropy",
-    "log_loss": "entropy",
-    "squared_error": "squared_error",
-    "absolute_error": "absolute_error",
-}
+_CRITERIA = {name: name for name in ("gini", "entropy", "squared_error", "absolute_error")}
+_CRITERIA["log_loss"] = "entropy"
 
 
 def from_sklearn(model: Any, data: Dataset) -> list[Fitted]:

@@ -13,7 +13,7 @@ from toolz import groupby
 
 from dtprob.data import Column, Kind
 from dtprob.engine.audit.job import ALL, NONE
-from dtprob.engine.audit.sieve import Kept, Sieve, Sizes, Span
+from dtprob.engine.audit.sieve import Kept, Sieve, Span
 from dtprob.oracle.check.judge import Judge
 from dtprob.oracle.check.questions import as_questions
 from dtprob.oracle.check.replay import Replay
@@ -54,17 +54,14 @@ class Screen:
             or not Sieve.covers(table.root, judge.criterion)
         ):
             return None
-        sizes = Sizes(
-            (least.rows, least.weight),
-            (min(least.rows, least.exact_rows), min(least.doubtful_weight, least.exact_weight)),
-            least.frequency,
-        )
+        few = min(least.rows, least.exact_rows), min(least.doubtful_weight, least.exact_weight)
         cast = (table.cast[column.name] for column in columns)
         sieve = Sieve.of(
             table.root,
             judge.criterion,
             leaves,
-            sizes,
+            sure=(least.rows, least.weight),
+            possible=(*few, least.frequency),
             keys=np.array([column.keys for column in columns]),
             values=np.array([doubles(c) if profile.merge_within else c.keys for c in cast]),
             targets=doubles(table.target) if table.numeric else None,
