@@ -273,7 +273,7 @@ def expected_gain(
 def adjusted_gain(
     data: Source, feature: str | int | None = None, base: Number = 2, **grouping: Unpack[Grouping]
 ) -> Bits | Quotient:
-    """g(Y, A) less its `expected_gain`. It is 0 for an ID, and may be negative.
+    """g(Y, A) less its `expected_gain`. It may be negative, and is 0 if each row has its own value.
 
     >>> adjusted_gain([[1, 0], [0, 1], [1, 0]])
     Bits(0)

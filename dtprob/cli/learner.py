@@ -57,8 +57,8 @@ _OPTIONS: dict[str, dict[str, Any]] = {
     "--criterion": {
         "type": criterion_named,
         "metavar": "NAME",
-        "help": f"For cart: {', '.join(names_for('cart'))}. For id3, and but for the last, c45: "
-        f"{', '.join(names_for('id3'))}. Or MODULE:NAME, for a Criterion of your own.",
+        "help": "".join(f"For {x}: {', '.join(names_for(x))}. " for x in ("cart", "c45", "id3"))
+        + "Or MODULE:NAME, for a Criterion of your own.",
     },
     "--max-depth": {"type": int, "metavar": "N", "help": "The most tests on a path."},
     "--min-split": {"metavar": "WEIGHT", "help": "cart: lighter nodes are leaves."},

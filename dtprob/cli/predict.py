@@ -19,7 +19,6 @@ from dtprob.model import Tree
 from dtprob.model.explanation import explain_row
 from dtprob.probability import Value
 from dtprob.tree.cells import conjunction
-from dtprob.tree.features import quoted
 from dtprob.tree.lookup import rows_of
 
 _FORMULA = re.compile(r"\s*[=+@-]")
@@ -100,7 +99,7 @@ def command(
         with progress_bar("Explaining") as progress:
             for i, row in enumerate(rows_of(*tree.columns(columns))):
                 why = explain_row(tree, row)
-                texts = conjunction(why.rule.conditions), ", ".join(map(quoted, why.reason))
+                texts = conjunction(why.rule.conditions), why.reason_text
                 amounts = why.base, *(why.shapley[name] for name in tested)
                 lines[i] = [*lines[i], *map(as_text_cell, texts), *map(number, amounts)]
                 if progress:

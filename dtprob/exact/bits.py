@@ -290,8 +290,11 @@ class Quotient(_Real):
     def __neg__(self) -> Quotient:
         return Quotient(-self.numerator, self.denominator)
 
-    def __add__(self, other: Bits | Number) -> Quotient:
-        """Only a rational can be added: anything else would need products of logarithms."""
+    def __add__(self, other: Bits | Quotient | Number) -> Quotient:
+        """Add a rational, or a share of the same whole. Others need products of logarithms."""
+        if isinstance(other, Quotient):
+            total = Quotient(self.numerator + other.numerator, self.denominator)
+            return total if other.denominator == self.denominator else NotImplemented
         exact = other.as_fraction() if isinstance(other, Bits) else other
         if exact is None or not _is_number(exact):
             return NotImplemented

@@ -47,6 +47,9 @@ class LegalTrees:
     _spent: int = 0
     _found: dict[Hashable, _Splits] = field(factory=dict)
 
+    def __repr__(self) -> str:
+        return f"<LegalTrees for {self._data.target.name!r} by {self._rules.name}>"
+
     def _spend(self, steps: int) -> None:
         self._spent += steps
         if self._spent > self._budget:
@@ -100,12 +103,13 @@ class LegalTrees:
             yield Tree.fitted(root, self._data, self._rules)
 
     def __iter__(self) -> Iterator[Tree]:
+        self._spent = 0
         return iter(unique(self._trees())) if self._is_simplified else self._trees()
 
     @cached_property
     def count(self) -> int:
         """How many there are: at a node, the sum over its splits of the product over branches."""
-        known: dict[Hashable, int] = {}
+        known, self._spent = dict[Hashable, int](), 0
 
         def trees(rows: Rows, depth: int) -> Recursive[int]:
             if (key := self._key(rows, depth)) not in known:
@@ -153,6 +157,7 @@ class LegalTrees:
 
     def predictions(self, X: Any) -> list[set[Value]]:
         """For each row of `X`, every value that some legal tree predicts."""
+        self._spent = 0
         lone = Tree.fitted(self._root.leaf(), self._data, self._rules)
         categories = {
             c.name: set(distinct_values(c) if c.kind is Kind.CATEGORICAL else ())
@@ -165,8 +170,8 @@ class LegalTrees:
 def legal_trees(data: Dataset, rules: GreedyRules, *, budget: int = DEFAULT_BUDGET) -> LegalTrees:
     """The trees that take a best split at every node, by `ID3Rules`, `CARTRules` or `C45Rules`.
 
-    Iterate for the trees, or ask for `.count` or `.predictions(X)`, which list none. A search of
-    over `budget` steps raises `LimitError`.
+    Iterate for the trees, or ask for `.count` or `.predictions(X)`, which list none. Any of these
+    that takes over `budget` steps raises `LimitError`.
 
     >>> import dtprob
     >>> twins = Dataset.from_arrays({"u": [0, 1], "v": [0, 1]}, [5, 7])

@@ -17,17 +17,18 @@ def _rising(start: Rational, n: int) -> Bits:
     return Bits.of([*((top + i * bottom, 1) for i in range(n)), (bottom, -n)])
 
 
-def evidence(tree: Tree, prior: Number = 1) -> Bits:
+def evidence(tree: Tree, prior: Number | None = None) -> Bits:
     """log2 of the marginal likelihood of the training labels, with a Dirichlet prior in each leaf.
 
     It is the product of the smoothed predictions, when the rows come one at a time in any order.
+    The `prior` is by default that of a `smoothed` tree, or else 1.
 
     >>> import dtprob
     >>> evidence(dtprob.id3(dtprob.datasets.load("fish"))) == dtprob.log2("1/36")
     True
     """
     tree = as_tree(tree)
-    exact = checked_prior(prior, tree.is_classifier)
+    exact = checked_prior((tree.prior or 1) if prior is None else prior, tree.is_classifier)
     if tree.root.weight > MAX_EVIDENCE_ROWS:
         raise LimitError(f"the evidence takes a total weight of at most {MAX_EVIDENCE_ROWS:,}")
     leaves = (node.distribution for node in tree.nodes() if isinstance(node, Leaf))

@@ -6,6 +6,8 @@ from typing import Any, cast
 
 from attrs import frozen
 
+from dtprob.data import Dataset
+from dtprob.errors import DataError
 from dtprob.exact import Rational
 from dtprob.model.tree import Tree, as_tree
 from dtprob.probability import Distribution, Value, sort_key
@@ -29,6 +31,13 @@ class Explanation:
     """What each feature adds to the predicted class's probability, or to the predicted number."""
     base: Fraction
     """That probability or number when no feature is known."""
+    is_minimal: bool = True
+    """False if missing values mix too many cells to tell whether the reason could be shorter."""
+
+    @property
+    def reason_text(self) -> str:
+        """The reason in words."""
+        return ", ".join(map(quoted, self.reason)) + " (or perhaps fewer)" * (not self.is_minimal)
 
     def __str__(self) -> str:
         parts = "".join(
@@ -37,7 +46,7 @@ class Explanation:
             if x
         )
         return (
-            f"rule: {self.rule}\nreason: {', '.join(map(quoted, self.reason)) or 'none needed'}\n"
+            f"rule: {self.rule}\nreason: {self.reason_text or 'none needed'}\n"
             f"shapley: {brief(self.base)}{parts}"
         )
 
@@ -76,12 +85,16 @@ def explain_row(tree: Tree, row: Row) -> Explanation:
 
     base, values = shapley_values(tree.predictor, row, worth)
     ordered = {name: row[name] for name in names if name in row}
-    needed = reason(tree.predictor, tree.feature, ordered, list(_leads(tree, row, rule.prediction)))
-    return Explanation(rule, tuple(needed), {n: values.get(n, Fraction(0)) for n in names}, base)
+    needed, is_minimal = reason(
+        tree.predictor, tree.feature, ordered, list(_leads(tree, row, rule.prediction))
+    )
+    return Explanation(
+        rule, tuple(needed), {n: values.get(n, Fraction(0)) for n in names}, base, is_minimal
+    )
 
 
 def explain(tree: Tree, row: Any) -> Explanation:
-    """The rule, a reason and the Shapley values of one row: a mapping, or a list in feature order.
+    """The rule, a reason and the Shapley values of one row: a mapping, a list or a table of one.
 
     The value of a set of features is that of `tree.given` them. For a tree that predicts medians,
     it is the mean of the medians of the cells that are mixed.
@@ -92,5 +105,18 @@ def explain(tree: Tree, row: Any) -> Explanation:
     ('outlook',)
     """
     tree = as_tree(tree)
-    table = tree.one_row(row) if hasattr(row, "keys") else [row]
-    return explain_row(tree, next(rows_of(*tree.columns(table))))
+    columns, n_rows = tree.columns(_as_table(tree, row))
+    if n_rows != 1:
+        raise DataError(f"explain takes one row, not {n_rows}")
+    return explain_row(tree, next(rows_of(columns, 1)))
+
+
+def _as_table(tree: Tree, row: Any) -> Any:
+    if isinstance(row, Dataset) or hasattr(row, "columns") or getattr(row, "ndim", 1) == 2:
+        return row
+    if not hasattr(row, "keys"):
+        return [row]
+    if len(row) and not any(isinstance(name, str) for name in dict(row)):  # an unnamed frame's
+        return [list(dict(row).values())]
+    features = {name: x for name, x in row.items() if name != tree.target}
+    return tree.one_row(features) or {tree.target: [None]}  # with no column, it would have no row

@@ -223,7 +223,9 @@ class Tree:
 
     def sample(self, X: Any, seed: int = 0) -> list[Value]:
         """One target for each row of `X`, drawn from its distribution with 53 random bits."""
-        draw = Random(int(rational(seed, "seed"))).random  # Python never changes its stream
+        if not isinstance(whole := rational(seed, "seed"), int) or whole < 0:
+            raise DataError(f"seed must be a whole number from 0 up, not {seed}")
+        draw = Random(whole).random  # Python never changes its stream
 
         def ends(d: Distribution) -> tuple[tuple[Value, ...], list[Fraction]]:
             return d.outcomes, list(accumulate(d.values()))

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeAlias
 
-from attrs import define
+from attrs import define, field
 
-from dtprob.errors import LimitError
 from dtprob.exact import Rational
 from dtprob.probability import Distribution
 from dtprob.recursion import Recursive, unwind
@@ -15,8 +14,8 @@ from dtprob.tree.lookup import Row, onward, route
 from dtprob.tree.nodes import Branch, Node
 from dtprob.tree.splits import Categories
 
-MAX_STEPS = 200_000
-"""Where a missing value is shared, the search may try this many partial rows."""
+BUDGET = 100_000
+"""Where missing values are shared, the searches for one reason may look at this many nodes."""
 
 Lead: TypeAlias = tuple[Callable[[Distribution], Rational], bool]
 """How far the prediction is ahead of a rival in a cell, and whether it wins a tie."""
@@ -31,7 +30,8 @@ class _Search:
     features: Callable[[str], Feature]
     known: Row
     lead: Callable[[Distribution], Rational]
-    least: dict[int, Rational]
+    budget: int
+    least: dict[int, Rational] = field(factory=dict)
 
     def _least(self, node: Node) -> Recursive[Rational]:
         """The least lead below a node, if no two tests of a free feature had to agree."""
@@ -58,31 +58,42 @@ class _Search:
         for way, narrower in reversed(ways.items()):
             yield onward(node, way), narrower
 
-    def finds(self, root: Node, wins_ties: bool) -> bool:
+    def finds(self, root: Node, wins_ties: bool) -> bool | None:
+        """Whether there is such a row, or None if the budget ran out."""
         stack: list[tuple[_Mixture, dict[str, Condition]]] = [([(1, root)], {})]
-        for _ in range(MAX_STEPS):
-            if not stack:
-                return False
+        while stack:
             reached, path = stack.pop()
             lead = sum(share * unwind(self._least(node)) for share, node in reached)
+            self.budget -= len(reached) - 1
             if lead > 0 or (wins_ties and not lead):
                 continue
             share, node = heaviest = max(reached, key=lambda x: (bool(x[1].children), x[0]))
             if not isinstance(node, Branch):
                 return True
+            if len(reached) > 1 and self.budget < 0:
+                return None
             rest = [pair for pair in reached if pair is not heaviest]
             for below, narrower in self._steps(node, path):
                 stack.append((rest + [(share * part, child) for part, child in below], narrower))
-        raise LimitError("this row's missing values mix too many cells to find a reason")
+        return False
 
 
 def reason(
     root: Node, features: Callable[[str], Feature], row: Row, leads: Sequence[Lead]
-) -> list[str]:
-    """Drop each feature of the row, from the last, unless a rival could then win."""
-    known = dict(row)
+) -> tuple[list[str], bool]:
+    """Drop each feature of the row, from the last, unless a rival could then win.
+
+    The flag is false if the budget ran out, so that a feature was kept which might have gone.
+    """
+    known, budget, is_minimal = dict(row), BUDGET, True
     for name in reversed(list(row)):
         fewer = {other: value for other, value in known.items() if other != name}
-        if not any(_Search(features, fewer, lead, {}).finds(root, ties) for lead, ties in leads):
+        for lead, wins_ties in leads:
+            search = _Search(features, fewer, lead, budget)
+            found, budget = search.finds(root, wins_ties), search.budget
+            if found is not False:
+                is_minimal &= bool(found)
+                break
+        else:
             known = fewer
-    return list(known)
+    return list(known), is_minimal

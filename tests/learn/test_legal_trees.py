@@ -70,6 +70,11 @@ def test_ties_that_the_search_does_not_see_are_refused(y):
         _ = legal_trees(data, CARTRules()).count
 
 
+def test_each_call_has_the_whole_budget():
+    trees = legal_trees(dtprob.datasets.load("weather"), C45Rules(), budget=2000)
+    assert [len(list(trees)) for _ in range(30)] == [1] * 30
+
+
 def test_it_needs_greedy_rules():
     with pytest.raises(DataError, match="needs rules such as"):
         legal_trees(table("ab", x=[1, 2]), dtprob.OptimalRules())

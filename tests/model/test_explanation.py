@@ -5,6 +5,7 @@ from itertools import combinations, product
 from math import comb
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
@@ -121,7 +122,30 @@ def test_a_deep_tree():
     assert (why.reason, why.shapley) == (("x",), {"x": Fraction(1, 2)})
 
 
+def test_a_search_that_runs_out_says_so_and_still_forces(monkeypatch):
+    tree = dtprob.id3(real_table("vote"))
+    row = {feature.name: None for feature in tree.features}
+    monkeypatch.setattr("dtprob.tree.reason.BUDGET", 0)
+    why = explain(tree, row)
+    assert not why.is_minimal and "(or perhaps fewer)" in str(why)
+    free = {name: "y" for name in row if name not in why.reason}
+    assert tree.given(row | free).mode == why.rule.prediction
+
+
+def test_rows_in_any_container():
+    frame = pd.DataFrame({"x": [1, 2, 3], "y": list("aab")})
+    data = dtprob.Dataset.from_arrays(frame[["x"]], frame["y"])
+    tree = dtprob.cart(data)
+    rows = frame.iloc[2], frame.iloc[[2]], data.take([2]), pd.Series([3]), np.array([[3]])
+    assert [explain(tree, row).shapley for row in rows] == [{"x": Fraction(2, 3)}] * 5
+    assert explain(dtprob.cart(data, max_depth=0), {}).reason == ()
+    with pytest.raises(DataError, match="one row, not 3"):
+        explain(tree, frame)
+
+
 def test_bad_rows():
+    with pytest.raises(DataError, match="needs the column 'outlook'"):
+        explain(WEATHER, {})
     with pytest.raises(DataError, match="unknown feature 'wind'"):
         explain(WEATHER, {"outlook": "sunny", "humidity": "high", "wind": True})
     with pytest.raises(DataError, match="needs the column 'windy'"):

@@ -86,6 +86,8 @@ def test_a_prior_can_turn_a_mixture(monkeypatch):
 def test_evidence_by_hand():
     assert dtprob.evidence(dtprob.id3(FISH)) == log2(Fraction(1, 36))  # 1/3 x 1/12
     assert dtprob.evidence(dtprob.id3(FISH, max_depth=0), prior=1) == log2(Fraction(1, 60))
+    # With a half: (1/2 x 3/4) x (1/2 x 1/4 x 3/6).
+    assert dtprob.evidence(dtprob.id3(FISH).smoothed(0.5)) == log2(Fraction(3, 128))
 
 
 @given(strategies.datasets(), learners, priors, st.randoms())
@@ -117,6 +119,7 @@ def test_importances_by_hand():
     assert tree.feature_importances() == {"u": Fraction(1, 3), "v": Fraction(2, 3), "w": 0}
     share = dtprob.information_gain(WEATHER, "outlook") / dtprob.entropy(WEATHER)
     assert TREE.feature_importances()["outlook"] == share
+    assert sum(TREE.feature_importances().values()) == 1
     assert set(dtprob.id3(FISH, max_depth=0).feature_importances().values()) == {0}
 
 
@@ -136,6 +139,7 @@ def test_importances_are_scikit_learns(criterion):
         (lambda: TREE.given({"outlok": "sunny"}), "did you mean 'outlook'"),
         (lambda: TREE.given(["sunny"]), "give a mapping"),
         (lambda: NUMBERS.given({"x": "much"}), "much"),
+        (lambda: TREE.sample(WEATHER, seed=1.5), "whole number"),
         (lambda: TREE.smoothed(0), "must be positive"),
         (lambda: TREE.smoothed(math.nan), "prior"),
         (lambda: NUMBERS.smoothed(1), "predicts numbers"),

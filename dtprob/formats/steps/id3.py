@@ -9,6 +9,7 @@ from dtprob.formats.steps.nodes import (
     choice,
     criterion_of,
     figure_names,
+    gain_name,
     remark,
     split_name,
 )
@@ -43,7 +44,8 @@ def ratio_working(division: Division, candidate: Candidate, gain: str = "gain") 
 
 def score_header(tree: Tree) -> list[str]:
     """The header over `score_row`."""
-    return ["A", *figure_names(tree), "gain", *["IV", "ratio"] * criterion_of(tree).is_ratio, ""]
+    ratio = ["IV", "ratio"] * criterion_of(tree).is_ratio
+    return ["A", *figure_names(tree), gain_name(tree), *ratio, ""]
 
 
 def score_row(division: Division, candidate: Candidate, word: str) -> list[str]:

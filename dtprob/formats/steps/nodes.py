@@ -23,7 +23,10 @@ _ERRORS = "{} is the mean, and {} the sum, of the {} errors about the {}."
 SYMBOLS: dict[object, tuple[str, str]] = {
     "entropy": ("H", "H is entropy, in bits."),
     "gain_ratio": ("H", "H is entropy, in bits, and IV is the split information."),
-    "adjusted_gain": ("H", "The score is the gain less its mean over all shuffles of the target."),
+    "adjusted_gain": (
+        "H",
+        "The adjusted gain is the gain less its mean over all shuffles of the target.",
+    ),
     "gini": ("Gini", "Gini is the Gini impurity."),
     "error": ("error", "A leaf's error is the share of its rows that are not of its class."),
     "squared_error": ("MSE", _ERRORS.format("MSE", "SSE", "squared", "mean")),
@@ -147,7 +150,8 @@ class Division:
         symbol, known = symbol_of(self.tree), self.known
         part = share(known.total, known.total + self.shared)
         if criterion_of(self.tree).score:
-            return [equation("gain", gain, f"{part}*score(K)" if self.shared else "score(D)")]
+            working = f"{part}*score(K)" if self.shared else "score(D)"
+            return [equation(gain_name(self.tree), gain, working)]
         if not self.shared:
             return [self.working(), equation("gain", gain, f"{symbol}(D) - {symbol}(D|A)")]
         return [
@@ -182,6 +186,11 @@ class Division:
         few = self.branches if len(self.branches) <= MAX_LISTED else []
         working = " + ".join(f"{share(d.total, total)}*{term(d)}" for d in few)
         return equation(f"{symbol}({rows}|A)", self.impurity, working)
+
+
+def gain_name(tree: Tree) -> str:
+    """What equations and tables call a split's gain."""
+    return "adjusted" if tree.algorithm.criterion == "adjusted_gain" else "gain"
 
 
 def figure_names(tree: Tree) -> list[str]:
