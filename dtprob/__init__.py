@@ -14,7 +14,6 @@ from dtprob.learn.best_splits import best_splits
 from dtprob.learn.fit import fit
 from dtprob.learn.held_out import prune_reduced_error
 from dtprob.learn.learners import c45, cart, id3
-from dtprob.learn.legal_trees import LegalTrees, legal_trees
 from dtprob.learn.optimal import optimal
 from dtprob.learn.pruning import Step, cost, prune, pruning_path
 from dtprob.learn.validation import Validation, cross_validate, folds
@@ -34,7 +33,6 @@ from dtprob.measures import (
 )
 from dtprob.model import Tree
 from dtprob.model.evidence import evidence
-from dtprob.model.explanation import Explanation, explain
 from dtprob.probability import Distribution
 from dtprob.spec.candidate import Candidate
 from dtprob.spec.criteria import Criterion
@@ -47,12 +45,18 @@ if TYPE_CHECKING:
     from dtprob.formats.plots import plot_bias, plot_cells, plot_impurity, plot_pruning_path
     from dtprob.formats.sql import to_sql
     from dtprob.formats.steps import to_steps
+    from dtprob.learn.legal_trees import LegalTrees, legal_trees
+    from dtprob.model.explanation import Explanation, explain
     from dtprob.oracle import audit
     from dtprob.read import read_table
 
 # These load on first use, to keep `import dtprob` quick.
 _LATER = {
+    "Explanation": "model.explanation",
+    "LegalTrees": "learn.legal_trees",
     "audit": "oracle",
+    "explain": "model.explanation",
+    "legal_trees": "learn.legal_trees",
     "plot_bias": "formats.plots",
     "plot_cells": "formats.plots",
     "plot_impurity": "formats.plots",

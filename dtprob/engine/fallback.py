@@ -3,9 +3,7 @@
 Only a failure to import, load or compile is `Unavailable`. Any other error is the caller's to see.
 """
 
-import logging
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import cache
 from importlib import import_module
 from threading import Thread
@@ -23,6 +21,8 @@ def prepared(work: Callable[[], T]) -> T:
 
     In the main thread, Ctrl-C would wait seconds for LLVM, or be lost in one of its callbacks.
     """
+    from concurrent.futures import Future  # it and logging would slow `import dtprob`
+
     outcome: Future[T] = Future()
 
     def run() -> None:
@@ -52,6 +52,8 @@ def can_import(module: str) -> bool:
 
 @cache
 def _tell(cause: str) -> None:
+    import logging
+
     # Not `warnings.warn`, which a caller's filter may turn into an error.
     message = "dtprob cannot use compiled code, so the same result will take longer (%s)"
     logging.getLogger("dtprob").warning(message, cause)

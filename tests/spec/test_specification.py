@@ -31,7 +31,7 @@ def tables(criterion, **how):
     return found.map(dtprob.Dataset.without_zero_weights)
 
 
-@pytest.mark.parametrize("criterion", [c for c in CRITERIA.values() if not c.score], ids=CRITERIA)
+@pytest.mark.parametrize("criterion", [c for c in CRITERIA.values() if not c.score], ids=str)
 @given(draw=st.data())
 def test_every_swept_gain_is_the_textbook_functions(criterion, draw):
     rows = Rows.of(draw.draw(tables(criterion)), criterion.is_numeric)
