@@ -19,8 +19,7 @@ from dtprob.learn.pruning import impurity_for, prune
 from dtprob.model import Tree
 from dtprob.probability import Distribution
 from dtprob.spec.criteria import CRITERIA, Criterion, names_for
-from dtprob.spec.pruning import split_gains
-from dtprob.tree import Branch
+from dtprob.spec.pruning import gains_by_feature
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
@@ -72,13 +71,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Floats:
         """Each feature's share of the fall in impurity over all splits; zeros if there is none."""
         check_is_fitted(self)
-        gains = split_gains(self.tree_.root, impurity_for(self.tree_, "impurity"))
-        parts: dict[str, list[float]] = {feature.name: [] for feature in self.tree_.features}
-        if largest := max(gains.values(), default=0):  # scaled while exact, or floats may overflow
-            for node in self.tree_.nodes():
-                if isinstance(node, Branch):
-                    parts[node.split.feature].append(float(gains[id(node)] / largest))
-        sums = [math.fsum(part) for part in parts.values()]
+        gains = gains_by_feature(self.tree_.root, impurity_for(self.tree_, "impurity"))
+        # Exact sums grow with the tree. Each gain is scaled while exact, or floats may overflow.
+        largest = max(map(max, gains.values()), default=0)
+        parts = (gains.get(f.name, ()) if largest else () for f in self.tree_.features)
+        sums = [math.fsum(float(gain / largest) for gain in part) for part in parts]
         return np.array(sums, np.float64) / (math.fsum(sums) or 1)
 
     def _checked(self, X: Any, **how: Any) -> Any:

@@ -116,9 +116,8 @@ class Recipe:
         settings = {key: value for key, value in options.items() if value is not None}
         criterion = settings.get("criterion")
         if algorithm is None:
-            by_c45 = criterion in names_for("c45") or (not criterion and data.has_classes)
-            only_id3 = criterion in set(names_for("id3")) - set(names_for("cart"))
-            algorithm = "c45" if by_c45 else "id3" if only_id3 else "cart"
+            suited = (name for name in ("c45", "cart", "id3") if criterion in names_for(name))
+            algorithm = next(suited, "c45" if data.has_classes and not criterion else "cart")
         for key in sorted(settings.keys() - TAKES[algorithm]):
             takers = " or ".join(name for name, keys in TAKES.items() if key in keys)
             flag = "--" + key.replace("_", "-")

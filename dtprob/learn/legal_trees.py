@@ -6,7 +6,7 @@ from itertools import product
 from math import prod
 from typing import Any, TypeAlias
 
-from attrs import define, field
+from attrs import define, evolve, field
 from toolz import unique
 
 from dtprob.data import Dataset, Kind, training_rows
@@ -95,12 +95,17 @@ class LegalTrees:
         """C4.5 goes on to prune, which can make two growths one. So they have to be listed."""
         return isinstance(self._rules, C45Rules) and (self._rules.collapse or self._rules.prune)
 
+    @cached_property
+    def _lone_leaf(self) -> Tree:
+        """All that the trees have in common."""
+        return Tree.fitted(self._root.leaf(), self._data, self._rules)
+
     def _trees(self) -> Iterator[Tree]:
         for root in growths(self._root, self._rules, self._best):
             if isinstance(self._rules, C45Rules) and self._is_simplified:
                 self._spend((len(self._root) + _NODE_STEPS) * len(self._data.features))
                 root, _ = collapsed_and_pruned(root, self._root, self._rules)
-            yield Tree.fitted(root, self._data, self._rules)
+            yield evolve(self._lone_leaf, root=root)
 
     def __iter__(self) -> Iterator[Tree]:
         self._spent = 0
@@ -158,7 +163,7 @@ class LegalTrees:
     def predictions(self, X: Any) -> list[set[Value]]:
         """For each row of `X`, every value that some legal tree predicts."""
         self._spent = 0
-        lone = Tree.fitted(self._root.leaf(), self._data, self._rules)
+        lone = self._lone_leaf
         categories = {
             c.name: set(distinct_values(c) if c.kind is Kind.CATEGORICAL else ())
             for c in self._data.features

@@ -18,12 +18,12 @@ from dtprob.data import Column, Dataset, training_rows
 from dtprob.data.reading import Reading
 from dtprob.engine.choice import suits_prediction
 from dtprob.errors import DataError, checked_name
-from dtprob.exact import Bits, Exact, Loss, Number, Rational, add_up, log2, rational
+from dtprob.exact import Bits, Exact, Number, Rational, add_up, log2, rational
 from dtprob.model.inputs import as_trained, in_own_terms, respelled, target_feature
 from dtprob.probability import Distribution, Value
 from dtprob.spec.criteria import as_criterion
 from dtprob.spec.learner import Approximation
-from dtprob.spec.pruning import split_gains
+from dtprob.spec.pruning import gains_by_feature
 from dtprob.spec.rules import Algorithm, CARTRules, Pruned
 from dtprob.tree.cells import Cell, Condition, Rule, cells
 from dtprob.tree.features import Feature
@@ -234,12 +234,8 @@ class Tree:
 
     def feature_importances(self) -> dict[str, Exact]:
         """Each feature's exact share of the fall in impurity over all splits, or zeros."""
-        gains = split_gains(self.root, as_criterion(self.algorithm.criterion).impurity)
-        parts: dict[str, list[Loss]] = {feature.name: [] for feature in self.features}
-        for node in self.nodes():
-            if isinstance(node, Branch):
-                parts[node.split.feature].append(gains[id(node)])
-        sums = {name: add_up(part) for name, part in parts.items()}
+        gains = gains_by_feature(self.root, as_criterion(self.algorithm.criterion).impurity)
+        sums = {feature.name: add_up(gains.get(feature.name, ())) for feature in self.features}
         total = add_up(sums.values()) or 1
         return {name: (Fraction(0) + own) / total for name, own in sums.items()}
 

@@ -37,9 +37,8 @@ def decode(data: bytes, encoding: str | None, trained: str | None = None) -> tup
     except UnicodeDecodeError as error:
         row = data[: error.start].decode(name, "replace").count("\n") + 1
         raise DataError(f"row {row}: the file is not {name} text; name its encoding") from None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n"), codecs.lookup(
-        name
-    ).name
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text, codecs.lookup(name).name
 
 
 def _likeliest(data: bytes, trained: str | None) -> str:

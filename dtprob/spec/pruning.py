@@ -52,6 +52,15 @@ def split_gains(root: Node, impurity: Impurity) -> dict[int, Loss]:
     return gains
 
 
+def gains_by_feature(root: Node, impurity: Impurity) -> dict[str, list[Loss]]:
+    """The `split_gains` of each feature that is tested."""
+    gains, found = split_gains(root, impurity), dict[str, list[Loss]]()
+    for node in walk(root):
+        if isinstance(node, Branch):
+            found.setdefault(node.split.feature, []).append(gains[id(node)])
+    return found
+
+
 @frozen(eq=False)
 class Link:
     """Cutting a branch adds `loss` and removes `leaves`, so it pays from `alpha` up."""

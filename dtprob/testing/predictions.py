@@ -119,7 +119,7 @@ class PredictionJudge:
             for parts in self._divisions(rows, depth):
                 yield 0, [(part, depth + 1) for part in parts]
 
-        return not least_cost((judge.table.root, 0), moves, lambda x: (x[0].index.tobytes(), x[1]))
+        return not least_cost((judge.table.root, 0), moves, lambda x: (x[0].key, x[1]))
 
     def example(self, with_chances: bool) -> list[str]:
         """What one legal tree gives for each row. A row of no weight may have anything."""
