@@ -5,6 +5,7 @@ from contextlib import suppress
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
+from itertools import chain
 from typing import Any, TypeAlias, cast
 
 import click
@@ -17,16 +18,18 @@ from dtprob.cli.scans import scan_option, scan_table
 from dtprob.cli.summaries import table_notes
 from dtprob.cli.tables import load_table, table_options
 from dtprob.data import Column, Dataset, Kind
-from dtprob.data.scanned import Scanned, outline
+from dtprob.data.scanned import outline
 from dtprob.errors import DataError, UndefinedError
-from dtprob.exact import Bits, Quotient, Rational, rational_text
+from dtprob.exact import Bits, Quotient, Rational, rational, rational_text
 from dtprob.formats.text import counted
 from dtprob.learn.learners import cart
 from dtprob.probability import information
 from dtprob.probability.chance import MAX_SHUFFLED_ROWS
+from dtprob.scanning.stumps import best_thresholds, errors_left
+from dtprob.scanning.table import Scan
 from dtprob.spec.conventions import midpoint
 from dtprob.spec.criteria import CRITERIA
-from dtprob.tree import Branch, Feature, Node, Split, Threshold
+from dtprob.tree import Branch, Feature, Leaf, Node, Split, Threshold
 from dtprob.tree.cells import branch_conditions
 from dtprob.tree.features import quoted
 
@@ -54,9 +57,7 @@ NUMBER_MEASURES = tuple(
 LOWER_IS_BETTER = ("conditional_entropy", "gini_index", *NUMBER_MEASURES)
 
 
-def _stump(data: Dataset | Scanned, column: Column, criterion: str) -> Node:
-    if isinstance(data, Scanned):
-        return cart(data.only(column.name), criterion, max_depth=1).root
+def _stump(data: Dataset, column: Column, criterion: str) -> Node:
     return cart(evolve(data, features=(column,)), criterion, max_depth=1).root
 
 
@@ -67,11 +68,8 @@ def _test(column: Column, split: Split | None) -> str:
     return str(test).removeprefix(quoted(column.name)).strip()
 
 
-def best_threshold(data: Dataset | Scanned, column: Column) -> Fraction | None:
+def best_threshold(data: Dataset, column: Column) -> Fraction | None:
     """CART's threshold by entropy, of the rows that have a value."""
-    if isinstance(data, Scanned):
-        stump = cart(data.only(column.name, known=True), "entropy", max_depth=1).root
-        return stump.split.threshold if isinstance(stump, Branch) else None
     known = np.flatnonzero(~np.isnan(column.keys))
     if data.weight_column is None and len(classes := data.target.distinct) <= MAX_SCREENED_CLASSES:
         # Doubles are off by far less than the margin, so a lone cut within it is the best.
@@ -92,7 +90,11 @@ def _n_log_n(counts: Any) -> Any:
     return counts * np.log2(np.maximum(counts, 1))
 
 
-def _class_lines(data: Dataset | Scanned, wanted: dict[str, Any]) -> Iterator[Line]:
+def _is_cut(column: Column) -> bool:
+    return column.kind is not Kind.CATEGORICAL and len(column.distinct) > 1
+
+
+def _class_lines(data: Dataset | Scan, wanted: dict[str, Any]) -> Iterator[Line]:
     @lru_cache(maxsize=1024)  # in a wide table, many features have the same counts
     def scores(counts: measures.Counted) -> dict[str, Score]:
         found: dict[str, Score] = dict.fromkeys(wanted)
@@ -101,26 +103,26 @@ def _class_lines(data: Dataset | Scanned, wanted: dict[str, Any]) -> Iterator[Li
                 found[name] = measure(counts)
         return found
 
-    for column in outline(data).features:
-        grouping, at = measures.Grouping(), None
-        is_cut = column.kind is not Kind.CATEGORICAL and len(column.distinct) > 1
-        if is_cut and (at := best_threshold(data, column)) is not None:
-            grouping["threshold"] = at
-        counts = measures.count(data, column.name, grouping)
+    if isinstance(data, Scan):
+        sources = best_thresholds(data)
+    else:
+        sources = ((best_threshold(data, c) if _is_cut(c) else None, data) for c in data.features)
+    for column, (at, source) in zip(outline(data).features, sources, strict=True):
+        counts = measures.count(source, column.name, {} if at is None else {"threshold": at})
         split = None if at is None else Threshold(column.name, at, 1)
-        test = _test(column, split) if is_cut else counted(len(counts.table), "value")
+        test = _test(column, split) if _is_cut(column) else counted(len(counts.table), "value")
         yield column.name, test, scores(counts)
 
 
-def _number_lines(data: Dataset | Scanned, by: str) -> Iterator[Line]:
-    for column in outline(data).features:
-        root = _stump(data, column, by)
+def _errors_left(data: Dataset, by: str) -> Iterator[tuple[Split | None, dict[str, Any]]]:
+    """The errors of the whole table, and then those that each feature's best split leaves."""
+    for root in chain([Leaf(data.distribution())], (_stump(data, c, by) for c in data.features)):
         leaves = [leaf.distribution for leaf in root.children or [root]]
-        scores: dict[str, Score] = {
+        errors = {
             name: information.conditional_entropy(leaves, CRITERIA[name].impurity)
             for name in NUMBER_MEASURES
         }
-        yield column.name, _test(column, getattr(root, "split", None)), scores
+        yield getattr(root, "split", None), errors
 
 
 def _text(score: Score, exact: bool) -> str:
@@ -187,31 +189,38 @@ def command(table: str, exact: bool, by: str | None, scan: bool, **options: Any)
     """
     if scan and by == "absolute_error":
         raise DataError("--scan does not take --by absolute_error")
-    rows = (
-        scan_table(table, **options)
-        if scan
-        else load_table(table, **options).without_zero_weights()
-    )
+    rows: Any = (scan_table if scan else load_table)(table, **options)
+    if not scan or rows.is_small:
+        rows = (rows.collect() if scan else rows).without_zero_weights()
     data = outline(rows)
     by = by or ("gain" if data.has_classes else "squared_error")
     classes = by not in NUMBER_MEASURES
     if classes and not data.has_classes:
         raise DataError(f"{by} needs classes; for those, add --categorical {data.target.name}")
-    target, lines = rows.distribution(), []
-    weights = data.weight_column.values() if data.weight_column else ()
-    is_whole = all(isinstance(w, int) for w in weights) and getattr(rows, "scale", 1) == 1
-    is_quick = is_whole and target.total <= MAX_QUICK_ROWS
-    wanted = CLASS_MEASURES | (CHANCE_MEASURES if is_quick or by in CHANCE_MEASURES else {})
+    overall: dict[str, Score]
+    lines: list[Line] = []
+    is_whole, total, wanted = False, rational(0), CLASS_MEASURES
     with progress_bar("Measuring") as progress:
-        for line in _class_lines(rows, wanted) if classes else _number_lines(rows, by):
+        if classes:
+            target, weights = rows.distribution(), data.weight_column
+            is_whole = all(isinstance(w, int) for w in (weights.values() if weights else ()))
+            is_whole, total = is_whole and getattr(rows, "scale", 1) == 1, target.total
+            if by in CHANCE_MEASURES or (is_whole and total <= MAX_QUICK_ROWS):
+                wanted = wanted | CHANCE_MEASURES
+            overall = {name: CRITERIA[name].impurity(target) for name in ("entropy", "gini")}
+            found = _class_lines(rows, wanted)
+        else:
+            errors = errors_left(rows) if isinstance(rows, Scan) else _errors_left(rows, by)
+            overall = next(errors)[1]
+            pairs = zip(data.features, errors, strict=True)
+            found = ((c.name, _test(c, split), scores) for c, (split, scores) in pairs)
+        for line in found:
             lines.append(line)
             if progress:
                 progress(len(lines) / len(data.features))
-    names = ("entropy", "gini") if classes else NUMBER_MEASURES
-    overall: dict[str, Score] = {name: CRITERIA[name].impurity(target) for name in names}
     for message in table_notes(rows, classes):
         note(message)
-    if classes and wanted == CLASS_MEASURES and is_whole and target.total <= MAX_SHUFFLED_ROWS:
+    if wanted == CLASS_MEASURES and is_whole and total <= MAX_SHUFFLED_ROWS:
         note("for expected_gain and adjusted_gain on a table this large, add --by adjusted_gain")
-    too_long = CHANCE_MEASURES if target.total > MAX_CLOSED_FORM_ROWS else ()
+    too_long = CHANCE_MEASURES if total > MAX_CLOSED_FORM_ROWS else ()
     emit(_report(overall, _ranked(lines, by), exact, too_long))

@@ -1,7 +1,6 @@
 """What the measures need of a table whose rows stay in a database."""
 
 from abc import ABC, abstractmethod
-from typing import Self
 
 from dtprob.data.dataset import Dataset, training_rows
 from dtprob.probability import Distribution
@@ -11,19 +10,10 @@ class Scanned(ABC):
     """The packages below `scanning` know a `Scan` only as this."""
 
     sketch: Dataset
-    """Made-up rows that have each target and category, each extreme, and each kind of gap."""
-
-    n_counted: int
-    """The rows that have a target and a weight above 0."""
-    scale: int
-    """A common denominator of the weights, which is 1 if all are whole."""
+    """Made-up rows that have each class and category, each extreme, and each kind of gap."""
 
     @abstractmethod
     def __len__(self) -> int: ...
-
-    @abstractmethod
-    def only(self, name: str, known: bool = False) -> Self:
-        """With just one feature, and if `known` just the rows that have it."""
 
     @abstractmethod
     def distribution(self) -> Distribution:

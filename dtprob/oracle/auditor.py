@@ -1,8 +1,9 @@
 """`audit`: read the model and its table, check each tree, and make the report."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from attrs import evolve
@@ -17,7 +18,7 @@ from dtprob.oracle.boosting.rounds import audit_rounds
 from dtprob.oracle.check.clearance import Clearance
 from dtprob.oracle.check.growth import judge_for
 from dtprob.oracle.check.judge import Judge
-from dtprob.oracle.check.scanned import scanned_judge
+from dtprob.oracle.check.scanned import scanned_judges
 from dtprob.oracle.check.tree import TreeCheck
 from dtprob.oracle.check.trust import notes_on
 from dtprob.oracle.fitted import Fitted
@@ -72,11 +73,9 @@ def audit(
     baseline = None if known is None else known_findings(known)
     settings = None if options is None else read_object(options, "options")
     progress = progress or (lambda _: None)
-    judge_of = _judge_in_memory
+    scan = None
     if isinstance(X, Scan) and y is None and weights is None:
-        model, X, scan = on_scan(model, X, bool(read_ensemble(model)))
-        if scan is not None:
-            judge_of, engine = partial(scanned_judge, scan), "plain"
+        model, X, scan = on_scan(model, X, not X.is_small and bool(read_ensemble(model)))
     model, X, trusted = unwrapped(model, X, y)
     if boosted := read_ensemble(model):
         if profile is not None or criterion is not None:
@@ -91,7 +90,7 @@ def audit(
         if "criterion" in stated and members[0].outputs:
             raise DataError("a model of several targets is judged only by its own criterion")
         members = [_restated(fitted, stated) for fitted in members]
-        report = _report(members, data, rules, trees, engine, progress, check_data, judge_of)
+        report = _report(members, data, rules, trees, engine, progress, check_data, scan)
     return evolve(report, trusted=(*trusted, *report.trusted)).against(baseline, strict)
 
 
@@ -114,24 +113,29 @@ def _report(
     engine: str,
     progress: Progress,
     check_data: bool,
-    judge_of: Callable[[Dataset, Fitted, Profile, Progress], Judge],
+    scan: Scan | None,
 ) -> Report:
+    def judges(numbers: Iterable[int], tell: Progress) -> Iterator[Judge]:
+        if scan is None:
+            return (judge_for(data, members[k], profile) for k in numbers)
+        return scanned_judges(scan, data, profile, ((k, members[k]) for k in numbers), tell)
+
     chosen, trusted = chosen_trees(trees, len(members))
     trusted += ["what is judged with the first tree: the size, draws and vote"] * (0 not in chosen)
     notes: list[str] = []
     rulings, replays = {}, {}
     n_levels = sum(len(members[k].nodes).bit_length() - 1 for k in chosen)  # at the least
-    if is_compiled := suits_audit(engine, len(data) * len(data.features) * n_levels):
-        engine = "compiled"
-    for done, k in enumerate(chosen):
-        tell = partial(_tell, progress, done, len(chosen))
-        judge = judge_of(data, members[k], profile, tell)
+    n_cells = len(data) * len(data.features) * n_levels
+    is_compiled = scan is None and suits_audit(engine, n_cells)
+    engine = "compiled" if is_compiled else engine if scan is None else "plain"
+    judging = progress if scan is None else lambda _: None  # a scan's time goes in counting
+    for done, (k, judge) in enumerate(zip(chosen, judges(chosen, progress), strict=True)):
+        tell = partial(_tell, judging, done, len(chosen))
         tree = TreeCheck(judge, Clearance.of(judge, tell) if is_compiled else None)
         if check_data and (why := doubt(judge, tree.replay, tree.records)):
-            witnesses = (
-                tree if j == k else TreeCheck(judge_of(data, member, profile, tell))
-                for j, member in enumerate(members[:MAX_WITNESSES])
-            )
+            others = [j for j in range(len(members))[:MAX_WITNESSES] if j != k]
+            own = [tree] if k < MAX_WITNESSES else []
+            witnesses = chain(own, map(TreeCheck, judges(others, lambda _: None)))
             if check_data := not any(vouches(each.replay, each.records) for each in witnesses):
                 raise DoubtfulDataError(why)
         found = tree.rulings(engine, tell)
@@ -139,11 +143,8 @@ def _report(
         trusted += [str(in_words(judge.table, fact)) for fact in tree.trusted(data, found)]
         notes += notes_on(judge)
         tell(1)
+    progress(1)
     return Report(profile, (*dict.fromkeys(notes),), (*dict.fromkeys(trusted),), rulings, replays)
-
-
-def _judge_in_memory(data: Dataset, fitted: Fitted, profile: Profile, _: Progress, /) -> Judge:
-    return judge_for(data, fitted, profile)
 
 
 def _tell(progress: Progress, done: int, n_trees: int, part: float) -> None:

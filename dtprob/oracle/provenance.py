@@ -1,6 +1,6 @@
 """Telling a faulty tree from a sound tree that was given the wrong table."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from attrs import evolve
@@ -73,16 +73,20 @@ def _one_split_explains(judge: Judge, replay: Replay, false: Sequence[bool]) -> 
     below = list(map(int, false))
     for i in reversed(replay.order[1:]):
         below[replay.parents[i]] += below[i]
-    for i in [i for i in replay.order if below[i] == below[0]][:MAX_SUSPECTS]:
-        node, rows = replay.nodes[i], replay.rows[i]
-        questions = judge.choices(rows) if len(rows) and judge.stop(rows, 0).is_fault else []
-        for question in [node.question, *questions[:MAX_REPAIRS]]:
-            if question is None or question.n_branches != len(node.children):
-                continue
-            for children in node.children, node.children[::-1]:
-                nodes = list(replay.nodes)
-                nodes[i] = evolve(node, question=question, children=children)
-                pairs = zip(nodes, Replay.of(judge.table, nodes).rows, strict=True)
-                if not any(_evidence(judge, *pair).is_fault for pair in pairs):
-                    return True
+    suspects = [i for i in replay.order if below[i] == below[0]][:MAX_SUSPECTS]
+    repairs = (nodes for i in suspects for nodes in _repairs(judge, replay, i))
+    for table, nodes in judge.table.replaying(repairs):
+        pairs = zip(nodes, Replay.of(table, nodes).rows, strict=True)
+        if not any(_evidence(judge, *pair).is_fault for pair in pairs):
+            return True
     return False
+
+
+def _repairs(judge: Judge, replay: Replay, i: int) -> Iterator[list[Claim]]:
+    node, rows = replay.nodes[i], replay.rows[i]
+    questions = judge.choices(rows) if len(rows) and judge.stop(rows, 0).is_fault else []
+    for question in [node.question, *questions[:MAX_REPAIRS]]:
+        if question is not None and question.n_branches == len(node.children):
+            for children in node.children, node.children[::-1]:
+                own = evolve(node, question=question, children=children)
+                yield [*replay.nodes[:i], own, *replay.nodes[i + 1 :]]

@@ -45,11 +45,14 @@ def fit_scanned(scan: Scanned, rules: GreedyRules, engine: str, progress: Progre
     assert isinstance(scan, Scan)
     checked_name("engine", engine, ENGINES)
     if scan.is_small:
-        root, noted = learn_by(engine, scan.collect()[0].without_zero_weights(), rules, progress)
+        root, noted = learn_by(engine, scan.collect().without_zero_weights(), rules, progress)
         return Tree.fitted(root, scan.sketch, rules, noted)
-    ranked = scan if isinstance(rules, CARTRules) else scan.by_value(scan.names)
-    table = ScaledTable.of(ranked.sketch, as_criterion(rules.criterion).is_numeric)
-    level, approximations = Level.root(ranked, table), set[Approximation]()
+    scan.check_listable()
+    is_numeric = as_criterion(rules.criterion).is_numeric
+    ranked = scan if is_numeric else scan.listed()
+    ranked = ranked if isinstance(rules, CARTRules) else ranked.by_value(scan.names)
+    level = Level.roots(ranked, ScaledTable.of(ranked.sketch, is_numeric))
+    approximations: set[Approximation] = set()
     levels: list[list[Node | Split]] = []
     expected = min(rules.max_depth or math.inf, len(scan).bit_length())
     n_nodes = 0
@@ -58,7 +61,7 @@ def fit_scanned(scan: Scanned, rules: GreedyRules, engine: str, progress: Progre
         levels.append([made[i] for i in range(len(made))])
         if (n_nodes := n_nodes + len(made)) > 2 * len(scan) + MAX_EXTRA_NODES:
             raise LimitError("sharing missing values has grown the tree too large; set max_depth")
-        tests = {i: _test(ranked, x) for i, x in enumerate(levels[-1]) if isinstance(x, Split)}
+        tests = {i: test_of(ranked, x) for i, x in enumerate(levels[-1]) if isinstance(x, Split)}
         if progress:
             progress(len(levels) / max(expected, len(levels) + 0.5) if tests else 1.0)
         if not tests:
@@ -100,11 +103,16 @@ def _decide(
     level.count({i: {**by_value, **x} for i, x in screen.edges(level, searched).items()})
     if any(rows.rounded for rows in level.nodes):
         noted.add(Approximation.ROUNDED_SHARES)
+    leaves = []
     for i in set(range(len(level.nodes))) - set(small):
         first = next(iter(best(rows := level.nodes[i], rules, depth)), None)
         if not (first.exhaustive if first else is_proved_leaf(rows, rules, depth)):
             noted.add(Approximation.CANDIDATE_SUBSETS)
-        yield i, first.split if first else rows.leaf()
+        if first:
+            yield i, first.split
+        else:
+            leaves.append(i)
+    yield from level.leaves(leaves)
 
 
 def _batches(level: Level, nodes: Sequence[int]) -> Iterator[list[int]]:
@@ -117,7 +125,8 @@ def _batches(level: Level, nodes: Sequence[int]) -> Iterator[list[int]]:
             batch, cells = [], 0
 
 
-def _test(scan: Scan, split: Split) -> Test:
+def test_of(scan: Scan, split: Split) -> Test:
+    """Where a split sends each key."""
     column = scan.sketch.column(split.feature)
     start = scan.names.index(column.name), split.n_branches, split.route(None)
     if isinstance(split, Categories):

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from attrs import define, evolve, field, frozen
@@ -15,8 +15,8 @@ from toolz import groupby
 from dtprob.data import Column, Dataset
 from dtprob.data.column import Keys
 from dtprob.scanning.query import Query, rows_of
+from dtprob.scanning.sums import WEIGHT, as_counts, moments
 from dtprob.scanning.table import Scan
-from dtprob.scanning.weights import WEIGHT
 from dtprob.spec.conventions import shares
 from dtprob.spec.criteria import Criterion
 from dtprob.spec.cuts import Group
@@ -24,6 +24,7 @@ from dtprob.spec.rows import Rows
 from dtprob.spec.shortcuts import Counts, pooled
 from dtprob.spec.table import ScaledTable
 from dtprob.spec.tabulation import Tabulation, tabulate
+from dtprob.tree import Leaf
 from dtprob.tree.splits import EVERY_BRANCH
 
 NEEDED = "slot IS NOT NULL OR h IS NOT NULL"
@@ -98,23 +99,58 @@ class Level:
     query: Query
     nodes: list[CountedRows]
     streams: list[tuple[int, Fraction]]
-    _seen: set[int] = field(factory=set, init=False)
+    _empty: set[int] = field(factory=set, init=False)
 
     @staticmethod
-    def root(scan: Scan, table: ScaledTable) -> Level:
-        """`table` is made from the scan's sketch."""
-        table = evolve(table, scale=scan.scale)
-        targets = _targets(scan, table)
+    def roots(scan: Scan, table: ScaledTable, trees: Sequence[int] = (0,)) -> Level:
+        """A root for each of these trees, in one pass. `table` is made from the scan's sketch.
+
+        If the scan has `draws`, a row weighs that many times more in each tree.
+        """
+        query, table = scan.query, scan.scaled(table)
+        is_drawn = "draws" in query.columns
+        if len(trees) > 1 or is_drawn:
+            query = query.repeated(str(len(trees)))
+            times = f"get(draws, CAST({query.at(trees, 'nth')} AS INT))" if is_drawn else "1"
+            query = query.let(times=times).let(
+                s="CASE WHEN times > 0 THEN s + nth END",
+                h="CASE WHEN nth = 0 THEN h END",
+                w="w * times",
+                w_units="w_units * times",
+            )
+            query = query.without("nth", "times", "draws").where("s >= 0 OR h IS NOT NULL")
         keys = (column.distinct.tolist() or [0.0] for column in scan.sketch.features)
-        rows = CountedRows(
-            table,
-            np.arange(0),
-            scan.scale,
-            n_rows=scan.n_counted,
-            totals={targets[y]: w for y, w in sorted(scan.counts.items())},
-            ranges={f: (each[0], each[-1]) for f, each in enumerate(keys)},
+        ranges = {f: (each[0], each[-1]) for f, each in enumerate(keys)}
+        nodes = [
+            CountedRows(table, np.arange(0), scan.scale, n_rows=0, totals={}, ranges={**ranges})
+            for _ in trees
+        ]
+        level = Level(scan, query, nodes, [(i, Fraction(1)) for i in range(len(trees))])
+        for (s,), n, counts in level._sums(query, "s"):
+            nodes[s].n_rows += n
+            _add(nodes[s].totals, counts)
+        return level
+
+    def _sums(self, query: Query, *keys: str, **more: str) -> Iterator[tuple[Any, int, Counts]]:
+        """One pass. For the rows that have the first key: the keys and `more`, rows and counts.
+
+        The same keys may come several times.
+        """
+        scan, n_own = self.scan, len(keys) + len(more)
+        y = "y_unit" if scan.target_units else "y"
+        sums = WEIGHT | (moments(bool(scan.sketch.weight_column)) if scan.target_units else {})
+        query = query.let(**{x: f"CASE WHEN {keys[0]} >= 0 THEN {x} END" for x in (y, "w_unit")})
+        found = scan.fetch(query, *keys, y, "w_unit", **more, **sums)
+        found = found.filter(found[keys[0]].is_valid())
+        listed = zip(
+            scan.sketch.target.keys.tolist(), self.nodes[0].table.targets.tolist(), strict=True
         )
-        return Level(scan, scan.query, [rows], [(0, Fraction(1))])
+        targets = scan.target_units or dict(listed)
+        for row in rows_of(found, *keys, *more, y, "w_unit", *sums):
+            key, unit, n, units, *rest = row[n_own:]
+            target, times = targets[key], scan.units[unit]
+            counts = as_counts(int(units), *map(int, rest)) if rest else {1: int(units)}
+            yield row[:n_own], n, {k * target: w * times for k, w in counts.items()}
 
     def cells(self, slots: Mapping[tuple[int, int], int], *kept: str) -> Query:
         """A row for each value `x` that has a `slot`, by its stream and feature.
@@ -134,33 +170,27 @@ class Level:
         pairs = [(s, f) for s, (i, _) in enumerate(self.streams) for f in edges.get(i, ())]
         if not pairs:
             return
+        kept = [x for x in self.query.columns if x == "y" or "_unit" in x]
         cuts = [edges[self.streams[s][0]][f] for s, f in pairs]
-        query = self.cells({pair: k for k, pair in enumerate(pairs)}, "y", "units", "unit")
+        query = self.cells({pair: k for k, pair in enumerate(pairs)}, *kept)
         query = query.ranked({"x": [each or [] for each in cuts]}, "slot")
         by_value = query.at([int(each is None) for each in cuts], "slot")
         part = f"WHEN {by_value} = 1 OR x IS NULL THEN x ELSE x_rank"
-        query = query.let(
-            part=f"CASE WHEN slot IS NULL THEN NULL {part} END", y="CASE WHEN slot >= 0 THEN y END"
-        )
-        keys = "slot", "part", "y", "unit"
-        found = self.scan.fetch(query, *keys, low="min(x)", high="max(x)", **WEIGHT)
-        targets, groups = (
-            _targets(self.scan, self.nodes[0].table),
-            dict[tuple[int, int, float], Group](),
-        )
+        query = query.let(part=f"CASE WHEN slot IS NULL THEN NULL {part} END")
         factors = [int(part * self.nodes[i].scale / self.scan.scale) for i, part in self.streams]
-        for slot, at, y, unit, low, high, n, units in rows_of(found, *keys, "low", "high", *WEIGHT):
-            if slot is None:
-                continue
-            (s, f), y = pairs[slot], targets[y]
+        groups: dict[tuple[int, int, float], Group] = {}
+        self._empty.update(s for s, _ in pairs)
+        found = self._sums(query, "slot", "part", low="min(x)", high="max(x)")
+        for (slot, at, low, high), n, counts in found:
+            s, f = pairs[slot]
             at, low, high = (math.inf,) * 3 if at is None else (at, low, high)
-            w = int(units) * self.scan.units[unit] * factors[s]
-            self._seen.add(s)
+            self._empty.discard(s)
             if (group := groups.get(place := (self.streams[s][0], f, at))) is None:
                 group = groups[place] = Group(low, high, {}, 0, 0)
             group.low, group.high = min(group.low, low), max(group.high, high)
-            group.n_rows, group.weight = group.n_rows + n, group.weight + w
-            group.counts[y] = group.counts.get(y, 0) + w
+            group.n_rows += n
+            group.weight += sum(counts.values()) * factors[s]
+            _add(group.counts, counts, factors[s])
         for (i, f, _), group in sorted(groups.items(), key=lambda item: item[0]):
             self.nodes[i].groups.setdefault(self.scan.names[f], []).append(group)
 
@@ -169,7 +199,9 @@ class Level:
         nodes, streams = list[CountedRows](), list[tuple[int, Fraction]]()
         plans = [(-1, math.inf, 0, 0)] * (len(self.streams) + 1)
         firsts, copies = [-1], [1]
-        of_node = groupby(lambda s: self.streams[s][0], sorted(self._seen))
+        of_node = groupby(
+            lambda s: self.streams[s][0], sorted({*range(len(self.streams))} - self._empty)
+        )
         for i, test in tests.items():
             rows, start = self.nodes[i], len(nodes)
             sides = groupby(
@@ -214,7 +246,7 @@ class Level:
         """The rows of some nodes, in one pass. Rows that are alike become one, of more weight."""
         chosen = set(wanted)
         is_wanted = self.query.at([int(i in chosen) for i, _ in self.streams], "s")
-        keys = ["s", *self.scan.keys, "y", "unit"]
+        keys = ["s", *self.scan.keys, "y", "w_unit"]
         query = self.query.let(wanted=is_wanted)
         query = query.let(**{key: f"CASE WHEN wanted = 1 THEN {key} END" for key in keys})
         found = self.scan.fetch(query, *keys, **WEIGHT)
@@ -226,9 +258,19 @@ class Level:
             factors = [self.streams[int(group[0])][1] for group in groups]
             yield i, self.scan.dataset(self.scan.sketch.features, [g[1:] for g in groups], factors)
 
+    def leaves(self, wanted: Sequence[int]) -> Iterator[tuple[int, Leaf]]:
+        """These nodes as leaves. Summed targets take a pass, as a leaf lists its own."""
+        if not (self.scan.target_units and wanted):
+            return ((i, self.nodes[i].leaf()) for i in wanted)
+        chosen = set(wanted)
+        node = self.query.at([i if i in chosen else -1 for i, _ in self.streams], "s")
+        found = self.scan.distributions(self.query.let(s=f"nullif({node}, -1)"))
+        return ((i, Leaf(distribution)) for i, distribution in found)
 
-def _targets(scan: Scan, table: ScaledTable) -> dict[float, int]:
-    return dict(zip(scan.sketch.target.keys.tolist(), table.targets.tolist(), strict=True))
+
+def _add(total: Counts, counts: Counts, times: int = 1) -> None:
+    for y, w in counts.items():
+        total[y] = total.get(y, 0) + w * times
 
 
 def _with_shares(

@@ -133,6 +133,16 @@ class Query:
         query = self.let(word=self.at(words, at), origin=self.at(starts, at), own=bit)
         return query.let(**{name: place}).without("word", "origin", "own")
 
+    def frame(self) -> Any:
+        """The engine's own lazy table."""
+        frame = self.native
+        for step in self.steps:
+            if isinstance(step, str):
+                frame = frame.filter(step)
+            else:
+                frame = frame.selectExpr(*step) if self.is_spark else frame.select(",".join(step))
+        return frame
+
     def fetch(self, *keys: str, **sums: str) -> Any:
         """One pass, as an Arrow table: the `sums` for each group of `keys`, or else the rows."""
         if sums and not (self.is_spark or any(isinstance(step, str) for step in self.steps)):
@@ -140,14 +150,7 @@ class Query:
             return self.where("true").fetch(*keys, **sums)
         made = [f"{sql} AS {name}" for name, sql in sums.items()]
         with reading():
-            frame = self.native
-            for step in self.steps:
-                if isinstance(step, str):
-                    frame = frame.filter(step)
-                else:
-                    frame = (
-                        frame.selectExpr(*step) if self.is_spark else frame.select(",".join(step))
-                    )
+            frame = self.frame()
             if made and self.is_spark:
                 from pyspark.sql.functions import expr
 

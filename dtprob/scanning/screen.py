@@ -59,6 +59,8 @@ class Screen:
     """Whether the learner surely sees the cut between two keys."""
     alone: bool = False
     """Whether the best cuts of each feature are wanted, and not just the node's."""
+    skips_missing: bool = False
+    """Whether a feature is scored on just the rows that have it."""
 
     def edges(self, level: Level, wanted: Collection[int]) -> dict[int, Edges]:
         """For these nodes, the cuts that survive. Each has just one stream."""
@@ -140,8 +142,9 @@ class Screen:
         """For each bin: the gain of the cut after it, if that may be allowed, and if it surely is;
         and a bound on the cuts inside it. What is not allowed has minus infinity."""
         is_known = ~np.isnan(bins[:, LOW])
-        sums = bins[:, ROWS:]
+        sums = bins[:, ROWS:] * (is_known[:, None] if self.skips_missing else 1)
         own, missing, total = sums * is_known[:, None], sums[~is_known].sum(0), sums.sum(0)
+        total[1] = total[1] or 1
         before, after = (np.cumsum(np.vstack([0 * total, x[:-1]]), 0) for x in (own, own[::-1]))
         after, mean = after[::-1], np.maximum(total[2:] / total[1], 1e-300)
         least, most, weight = bins[:, [LEAST]], bins[:, [MOST]], own[:, [1]]
@@ -172,7 +175,7 @@ class Screen:
 
         found = np.full((3, len(bins)), -math.inf)
         ways = [(before, after + missing), (before + missing, after)]
-        for left, right in ways[: 1 if is_known.all() else 2]:
+        for left, right in ways[: 2 if missing.any() else 1]:
             at_end = (gain(left + own) + gain(right)).sum(1)
             corners = (
                 gain(left, a, b) + gain(right, 1 - a, 1 - b) for a, b in product((0, 1), repeat=2)

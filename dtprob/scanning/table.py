@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import numpy as np
 from attrs import evolve, frozen
@@ -18,10 +22,16 @@ from dtprob.exact import Rational, common_scale, from_float, rational, unscaled
 from dtprob.probability import Distribution
 from dtprob.scanning.columns import CHECKSUM, MAX_LEVELS, checked, too_many
 from dtprob.scanning.query import Query, rows_of
-from dtprob.scanning.weights import WEIGHT, in_units
+from dtprob.scanning.sums import USUAL, WEIGHT, in_binary_units, in_decimal_units
+from dtprob.spec.table import ScaledTable
+
+Table = TypeVar("Table", bound=ScaledTable)
+
+FEW_TARGETS = 1000
+"""A numeric target of more values is summed, and not counted value by value."""
 
 MAX_TARGETS = 2_000_000
-"""The most distinct pairs of a target and a `unit` of weight. Each leaf lists its targets."""
+"""The most distinct targets that are ever listed, as classes or in the leaves of a tree."""
 
 SMALL_TABLE = 10_000
 """A table of up to this many rows is taken into memory."""
@@ -34,18 +44,21 @@ class Scan(Scanned):
     query: Query
     """The keys k0, k1, ... and y; the weight w; h, a hash of the row; and s, 0 if the row counts.
 
-    The weight is also exactly `units` times the shortest decimal of `unit`.
+    The weight is also in units, and so is a target that is summed.
     """
     checksum: int
     sketch: Dataset
     n_rows: int
     """Those that have a target, whatever their weight."""
     n_counted: int
-    counts: Mapping[float, int]
-    """The weight of each target's key, times `scale`."""
+    n_targets: int
+    """About how many differ."""
     scale: int
     units: Mapping[float, int]
-    """Each `unit` times `scale`."""
+    """Each `w_unit` times `scale`."""
+    target_scale: int
+    target_units: Mapping[float, int]
+    """Each `y_unit` times `target_scale`. There is none if the sketch lists the targets."""
     weightless_gaps: Collection[str]
     """The features that some row of weight 0 lacks."""
 
@@ -76,17 +89,52 @@ class Scan(Scanned):
         """The features' names in the `query`."""
         return [f"k{f}" for f in range(len(self.names))]
 
+    def scaled(self, table: Table) -> Table:
+        """A table that was made from the sketch, with the scales of the rows themselves."""
+        weights = table.weights.astype(object) * (self.scale // table.scale)
+        target_scale = self.target_scale if self.target_units else table.target_scale
+        return evolve(table, weights=weights, scale=self.scale, target_scale=target_scale)
+
     def fetch(self, query: Query, *keys: str, **sums: str) -> Any:
         """One pass, which also shows that the source is as it was."""
         return checked(query.fetch(*keys, **sums, h=CHECKSUM), self.checksum)
 
     def distribution(self) -> Distribution:
-        target = self.sketch.target
-        return Distribution(
-            {target.value(y): unscaled(w, self.scale) for y, w in self.counts.items()}
-        )
+        return next(self.distributions(self.query))[1]
+
+    def distributions(self, query: Query) -> Iterator[tuple[int, Distribution]]:
+        """The targets themselves, for each `s` of a query."""
+        self.check_listable()
+        query = query.let(**{x: f"CASE WHEN s >= 0 THEN {x} END" for x in ("y", "w_unit")})
+        found = self.fetch(query, "s", "y", "w_unit", **WEIGHT).drop_null()
+        found = found.sort_by([("s", "ascending"), ("y", "ascending")])
+        for s, own in groupby(rows_of(found, "s", "y", "w_unit", "units"), itemgetter(0)):
+            counts = Counter[float]()
+            for _, y, unit, units in own:
+                counts[y] += int(units) * self.units[unit]
+            weights = tuple(unscaled(w, self.scale) for w in counts.values())
+            yield s, Distribution.unchecked(tuple(map(self.sketch.target.value, counts)), weights)
+
+    def check_listable(self) -> None:
+        """Refuse to bring each target to the driver, if there are too many."""
+        if self.n_targets > MAX_TARGETS:
+            raise LimitError(
+                f"column {self.sketch.target.name!r} has over {MAX_TARGETS:,} values, too many to "
+                "list as classes or in a tree's leaves; round it"
+            )
+
+    def listed(self) -> Scan:
+        """With each target in the sketch."""
+        self.check_listable()
+        return counted(self.query, self.checksum, self.sketch, "") if self.target_units else self
+
+    def in_binary(self, is_single: bool) -> Scan:
+        """With each summed target as the single or double that holds it."""
+        query = self.query.let(y="CAST(CAST(y AS FLOAT) AS DOUBLE)" if is_single else "y")
+        return counted(query, self.checksum, self.sketch, "binary") if self.target_units else self
 
     def against(self, feature: str | int, threshold: object = None) -> Dataset:
+        self.check_listable()
         column = self.sketch.column(feature)
         x = part = self.keys[self.names.index(column.name)]
         if threshold is not None and column.kind is not Kind.CATEGORICAL:
@@ -95,9 +143,9 @@ class Scan(Scanned):
         elif column.levels is None:
             self.by_value([column.name])  # it refuses too many
         query = self.query.let(part=part)
-        found = self.fetch(query, "s", "part", "y", "unit", x=f"min({x})", **WEIGHT)
+        found = self.fetch(query, "s", "part", "y", "w_unit", x=f"min({x})", **WEIGHT)
         found = found.filter(found["s"].is_valid())
-        return self.dataset([column], [*rows_of(found, "x", "y", "unit", "units")])
+        return self.dataset([column], [*rows_of(found, "x", "y", "w_unit", "units")])
 
     def dataset(
         self,
@@ -105,7 +153,7 @@ class Scan(Scanned):
         groups: Sequence[Sequence[Any]],
         factors: Iterable[Rational] = (),
     ) -> Dataset:
-        """The table of groups that each list their keys, y, `unit` and the sum of `units`."""
+        """The table of groups that each list their keys, y, `w_unit` and the sum of `w_units`."""
         keys = np.array([group[:-2] for group in groups], np.float64).T
         weights = [unscaled(int(n) * self.units[unit], self.scale) for *_, unit, n in groups]
         weights = [rational(w * x) for w, x in zip(weights, factors, strict=False)] or weights
@@ -114,10 +162,9 @@ class Scan(Scanned):
         )
         return Dataset(tuple(columns), y, Column.of("weights", Kind.NUMERIC, weights))
 
-    def collect(self) -> tuple[Dataset, list[int]]:
-        """The rows themselves, in order, and how many of them each of Spark's partitions holds."""
-        query = self.query.let(part="spark_partition_id()" if self.query.is_spark else "0")
-        found = checked(query.fetch(), self.checksum)
+    def collect(self) -> Dataset:
+        """The rows themselves, in order."""
+        found = checked(self.query.select("h", *self.keys, "y", "w").fetch(), self.checksum)
         found = found.filter(found["y"].is_valid())
         columns = [
             *self.sketch.features,
@@ -129,14 +176,7 @@ class Scan(Scanned):
             for column, key in zip(columns, [*self.keys, "y", "w"], strict=True)
         )
         weights = self.sketch.weight_column and w
-        data = evolve(self.sketch, features=tuple(features), target=y, weight_column=weights)
-        return data, np.bincount(found["part"].to_numpy()).tolist()
-
-    def only(self, name: str, known: bool = False) -> Scan:
-        x, column = self.keys[self.names.index(name)], self.sketch.column(name)
-        y = f"CASE WHEN {x} IS NOT NULL THEN y END" if known else "y"
-        query = self.query.select("h", "w", k0=x, y=y)
-        return counted(query, self.checksum, evolve(self.sketch, features=(column,)))
+        return evolve(self.sketch, features=tuple(features), target=y, weight_column=weights)
 
     def by_value(self, names: Iterable[str]) -> Scan:
         """With a list of `levels` for each of these features, so that each key is a rank."""
@@ -180,19 +220,24 @@ def ranked(
     return query.recoded(codes), made
 
 
-def counted(query: Query, checksum: int, columns: Dataset) -> Scan:
-    """The scan of a query that has keys and weights. Of `columns`, the rows are not used."""
-    query = query.let(s="CASE WHEN y IS NOT NULL AND w > 0 THEN 0 END")
-    query = query.let(units="1", unit="w") if columns.weight_column is None else in_units(query)
+def counted(query: Query, checksum: int, columns: Dataset, summed: str | None = None) -> Scan:
+    """The scan of a query that has keys and weights. Of `columns`, the rows are not used.
+
+    The targets are `summed` as "decimal" or "binary", or "" lists them. By default few are listed.
+    """
+    y, w = columns.target, columns.weight_column
     keys = [f"k{f}" for f in range(len(columns.features))]
+    given = [x for x in query.columns if x in ("h", *keys, "y", "w", "draws")]
+    query = query.select(*given, s="CASE WHEN y IS NOT NULL AND w > 0 THEN 0 END")
+    query = query.let(w_units="1", w_unit="w") if w is None else in_decimal_units(query, "w")
     sums = {
         f"{how}_{x}": f"{how}({x})" for how in ("min", "max", "count") for x in (*keys, "y", "w")
     }
-    sums |= {"n": "count(*)", "pairs": "approx_count_distinct(hash(y, unit))"}
-    found = query.let(t="y IS NOT NULL").fetch("s", "t", **sums, h=CHECKSUM)
+    odd = f"hash(w_unit, CASE WHEN abs(y) NOT BETWEEN {USUAL} THEN y END)"
+    sums |= {"targets": "approx_count_distinct(y)", "odd": f"approx_count_distinct({odd})"}
+    found = query.let(t="y IS NOT NULL").fetch("s", "t", **sums, n="count(*)", h=CHECKSUM)
     groups = {(x["s"] == 0, x["t"]): x for x in checked(found, checksum).to_pylist()}
     kept, weightless = groups.get((True, True)), groups.get((False, True))
-    y, w = columns.target, columns.weight_column
     if not (kept or weightless):
         raise DataError(
             f"column {y.name!r}: no row has a target" if groups else "the table has no rows"
@@ -207,18 +252,25 @@ def counted(query: Query, checksum: int, columns: Dataset) -> Scan:
         raise DataError("every row has weight 0")
     if not 1e-100 <= kept["min_w"] <= kept["max_w"] <= 1e100:
         raise LimitError("a scan takes weights from 1e-100 to 1e100, and 0")
-    if kept["pairs"] > MAX_TARGETS:
+    if kept["odd"] > MAX_TARGETS:
         raise LimitError(
-            f"column {y.name!r}: a scan takes about {MAX_TARGETS:,} distinct targets, as each leaf "
-            "lists its own; round them, and any weights below 1e-6 or above 1e15"
+            f"a scan takes about {MAX_TARGETS:,} targets and weights below 1e-6 or above 1e15; "
+            "scale or round them"
         )
-    found = checked(query.fetch("s", "y", "unit", **WEIGHT, h=CHECKSUM), checksum)
-    found = found.filter(found["s"].is_valid())
-    doubles = found["unit"].unique().to_pylist()
-    integers, scale = common_scale([*map(from_float, doubles)])
-    units, counts = dict(zip(doubles, integers, strict=True)), dict[float, int]()
-    for key, unit, n in rows_of(found, "y", "unit", "units"):
-        counts[key] = counts.get(key, 0) + int(n) * units[unit]
+    if summed is None:
+        summed = "decimal" * (y.levels is None and kept["targets"] > FEW_TARGETS)
+    if summed:
+        query = (in_decimal_units if summed == "decimal" else in_binary_units)(query, "y")
+    key = "y_unit" if summed else "y"
+    counting = query.let(**{x: f"CASE WHEN s = 0 THEN {x} END" for x in (key, "w_unit")})
+    found = checked(counting.fetch(key, "w_unit", h=CHECKSUM), checksum).drop_null()
+    units, scale = _scaled(found["w_unit"].to_pylist(), from_float)
+    values = found[key].to_numpy()
+    target_units, target_scale = _scaled(
+        values.tolist() if summed else [], Fraction if summed == "binary" else from_float
+    )
+    if summed:  # the half keeps the sketch from reading as classes
+        values = [kept["min_y"], kept["max_y"], 0.5]
 
     def sketched(column: Column, key: str) -> Column:
         known = [kept[f"min_{key}"], kept[f"max_{key}"]] if kept[f"count_{key}"] else []
@@ -230,14 +282,23 @@ def counted(query: Query, checksum: int, columns: Dataset) -> Scan:
     sketch = evolve(
         columns,
         features=tuple(map(sketched, columns.features, keys)),
-        target=evolve(y, keys=np.unique(found["y"].to_numpy())),
+        target=evolve(y, keys=np.unique(values)),
         weight_column=None if w is None else sketched(w, "w"),
         n_unlabelled=groups.get((False, False), {"n": 0})["n"],
     )
     n_rows = kept["n"] + (weightless["n"] if weightless else 0)
     pairs = zip(sketch.names, keys, strict=True)
     gaps = [x for x, k in pairs if weightless and weightless[f"count_{k}"] < weightless["n"]]
-    return Scan(query, checksum, _padded(sketch), n_rows, kept["n"], counts, scale, units, gaps)
+    sizes = n_rows, kept["n"], kept["targets"], scale
+    return Scan(query, checksum, _padded(sketch), *sizes, units, target_scale, target_units, gaps)
+
+
+def _scaled(
+    doubles: Iterable[float], exact: Callable[[float], Rational]
+) -> tuple[dict[float, int], int]:
+    distinct = [*{*doubles}]
+    integers, scale = common_scale([*map(exact, distinct)])
+    return dict(zip(distinct, integers, strict=True)), scale
 
 
 def _padded(data: Dataset) -> Dataset:

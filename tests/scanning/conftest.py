@@ -7,3 +7,4 @@ def counted_in_the_engine(monkeypatch):
     monkeypatch.setattr("dtprob.scanning.table.SMALL_TABLE", 0)
     monkeypatch.setattr("dtprob.scanning.growth.SMALL_NODE", 0)
     monkeypatch.setattr("dtprob.scanning.screen.BUDGET", 100)
+    monkeypatch.setattr("dtprob.scanning.table.FEW_TARGETS", 25)

@@ -22,7 +22,7 @@ def test_the_rows_of_several_csv_files_keep_their_order(tmp_path):
         (tmp_path / f"{j}.csv").write_text("x,y\n" + f"{j},1\n" * 2 * (8 - j))
     scanned = dtprob.scan(tmp_path / "*.csv")
     for _ in range(10):
-        assert (found := scanned.collect()[0].column("x").values()) == sorted(found)
+        assert (found := scanned.collect().column("x").values()) == sorted(found)
 
 
 @pytest.mark.parametrize("folder", ["run=7", "x=7"])
@@ -30,14 +30,14 @@ def test_a_folder_above_the_pattern_is_no_column(tmp_path, folder):
     (place := tmp_path / folder).mkdir()
     duckdb.sql(ROWS).write_parquet(str(place / "a.parquet"))
     for source in place, place / "*.parquet":
-        assert dtprob.scan(source).collect()[0] == dtprob.read_table(place / "a.parquet")
+        assert dtprob.scan(source).collect() == dtprob.read_table(place / "a.parquet")
 
 
 def test_partitions_are_columns(tmp_path):
     for folder in "run=7", "x=7":
         duckdb.sql(ROWS).write_parquet(str(tmp_path / folder), partition_by=["k"])
     for source in tmp_path / "run=7", tmp_path / "run=7/*/*.parquet":
-        data = dtprob.scan(source).collect()[0]
+        data = dtprob.scan(source).collect()
         assert data.names == ("k", "x")
         assert data.column("k").values() == [x % 3 for x in data.column("x").values()]
     with pytest.raises(dtprob.DataError, match="'x' names both a folder and a column"):

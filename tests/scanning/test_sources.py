@@ -47,7 +47,7 @@ REFUSED = {
 @pytest.mark.parametrize("text", ALIKE.values(), ids=ALIKE)
 def test_a_csv_is_the_table_of_read_table(tmp_path, text):
     (path := tmp_path / "t[1].csv").write_bytes(text.encode())
-    found, expected = dtprob.scan(path).collect()[0], dtprob.read_table(path)
+    found, expected = dtprob.scan(path).collect(), dtprob.read_table(path)
     assert (found, found.reading) == (expected, expected.reading)
     assert [*tmp_path.iterdir()] == [path]
 
@@ -65,7 +65,7 @@ def test_options_and_a_glob(tmp_path):
         (tmp_path / f"{j}.csv.gz").write_bytes(gzip.compress((head + part).encode()))
     (whole := tmp_path / "whole.csv").write_text(head + "".join(parts))
     how = {"weights": "w", "categorical": "code", "ignore": "id", "missing": -999, "case": "lower"}
-    assert dtprob.scan(tmp_path / "*.gz", **how).collect()[0] == dtprob.read_table(whole, **how)
+    assert dtprob.scan(tmp_path / "*.gz", **how).collect() == dtprob.read_table(whole, **how)
     (tmp_path / "2.csv.gz").write_bytes(gzip.compress(b"code,a,id,w,y\n1,2,x,1,p\n"))
     with pytest.raises(dtprob.DataError, match="2.csv.gz: its columns differ"):
         dtprob.scan(tmp_path / "*.gz")
@@ -85,9 +85,9 @@ TYPED = {
 
 def test_stored_types(tmp_path):
     parquet.write_table(pa.table(TYPED | {"y": [0, 1, 1]}), path := tmp_path / "t.parquet")
-    assert dtprob.scan(path).collect()[0] == dtprob.read_table(path)
+    assert dtprob.scan(path).collect() == dtprob.read_table(path)
     data, scanned = both(TYPED, [0, 1, 1], categorical=["whole"])
-    assert scanned.collect()[0] == data
+    assert scanned.collect() == data
     assert dtprob.cart(scanned) == dtprob.cart(data)
 
 

@@ -64,7 +64,7 @@ def test_types_and_names(spark):
         "truth": [True, False, None],
     }
     frame = spark.createDataFrame(pa.table([*X.values(), [0, 1, 1]], [f"n{j}" for j in range(8)]))
-    found, _ = dtprob.scan(frame.toDF(*X, "y")).collect()
+    found = dtprob.scan(frame.toDF(*X, "y")).collect()
     assert found == dtprob.Dataset.from_arrays(pa.table(X), [0, 1, 1])
 
 
@@ -76,6 +76,15 @@ def training_frame(spark, X, y, weights=None):
     frame = spark.createDataFrame(pa.table(columns | others)).coalesce(2)
     frame = VectorAssembler(inputCols=[*columns], outputCol="features").transform(frame)
     return frame.select("features", *others).localCheckpoint()
+
+
+def scanned(frame):
+    """With the names that arrays have."""
+    from pyspark.ml.functions import vector_to_array
+
+    x, n = vector_to_array(frame["features"]), len(frame.first()["features"])
+    frame = frame.select(*(x[j].alias(f"x{j}") for j in range(n)), *frame.columns[1:])
+    return dtprob.scan(frame, "label", "w" if "w" in frame.columns else None)
 
 
 def arrays(name):
@@ -94,9 +103,7 @@ def test_the_default_tree_on_diabetes(spark):
     assert {"bins", "merged_leaves"} <= {finding.reason for finding in report.findings}
     # One more level would have changed some predictions.
     assert dtprob.audit(model, X, y, options={"max_depth": 6}).faults
-    counted = dtprob.audit(model, dtprob.scan(frame))
-    assert counted.ok, counted
-    assert "each leaf that may be a merged subtree" in counted.trusted
+    assert_same_report(model, dtprob.Dataset.from_arrays(X, y), scanned(frame))
 
 
 def test_a_weighted_regression_tree(spark):

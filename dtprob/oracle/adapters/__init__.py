@@ -53,7 +53,7 @@ def adapt(model: Any, data: Dataset, each_target: Sequence[Dataset] = ()) -> lis
     if isinstance(tree := getattr(model, "tree_", model), Tree):
         return [from_tree(tree, data)]
     if is_spark(model):
-        return from_spark(model, data)
+        return from_spark(model, data)[0]
     if is_sklearn(model):
         from dtprob.oracle.adapters.sklearn import from_sklearn
         from dtprob.oracle.adapters.sklearn_ensembles import ADABOOST, BAGGING, from_ensemble

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import singledispatch
 
 import numpy as np
 from attrs import evolve
@@ -68,6 +69,12 @@ def divide(table: LibraryTable, rows: Rows, question: Question) -> list[Rows]:
         return parts
     sides = rows.bounds.below(way, *(part.value(table.statistic) for part in parts[:2]))
     return [evolve(part, bounds=bounds) for part, bounds in zip(parts, sides, strict=False)]
+
+
+@singledispatch
+def branches(table: LibraryTable, rows: Rows, question: Question) -> list[Rows]:
+    """`divide`, for parts that are to be judged in their turn. A scan looks up their counts."""
+    return divide(table, rows, question)
 
 
 def direction(table: LibraryTable, question: Question) -> int:

@@ -111,7 +111,9 @@ def _shares(
     table, left, total = judge.table, dict(rows.counts), rows.total
 
     entries = [(y, x, left.pop(table.target_of(y), 0)) for y, x in claimed.items() if x]  # type: ignore[arg-type]
-    for label, amount, count in entries + [(table.outcome(y), 0, c) for y, c in left.items()]:
+    for label, amount, count in entries + [
+        (table.outcome(y), 0, c) for y, c in sorted(left.items())
+    ]:
         if error := _off_by(judge, amount, count, bottom, total, rows):
             found, expected = (Fact(topic, x, label) for x in (amount, Fraction(count, bottom)))
             return fault(kind, found, expected, error)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
-from dtprob.oracle.check.questions import divide
+from dtprob.oracle.check.questions import branches
 from dtprob.oracle.check.table import LibraryTable
 from dtprob.oracle.fitted import Claim, preorder
 from dtprob.spec.rows import Rows
@@ -34,14 +34,9 @@ class Replay:
         rows, depths, parents = [table.root] * len(nodes), [0] * len(nodes), [-1] * len(nodes)
         for i in order:
             if question := nodes[i].question:
-                for child, part in zip(
-                    nodes[i].children, divide(table, rows[i], question), strict=True
-                ):
-                    rows[child], depths[child], parents[child] = (
-                        table.at(child, part),
-                        depths[i] + 1,
-                        i,
-                    )
+                below = branches(table, rows[i], question)
+                for child, part in zip(nodes[i].children, below, strict=True):
+                    rows[child], depths[child], parents[child] = part, depths[i] + 1, i
         replay = Replay(table, nodes, order, rows, depths, parents)
         for i in reversed(order):  # adding up the children's counts saves going through the rows
             parts = replay.parts(i)

@@ -1,168 +1,77 @@
-"""Giving a judge the rows of a scanned table: counts at each node, cut where a threshold survives.
+"""Counting, in a scanned table, what the judges of some trees will ask of it.
 
-A judge also asks which values lie beside a threshold, and whether any is missing. So each node gets
-a few made-up rows, which have the least and the greatest key of every group.
+The trees go down together, a level at a time. Each node is cut at its own test, at the library's
+bins, and at whatever threshold could be best.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from attrs import asdict, define, evolve, field, frozen
+from attrs import asdict, define, evolve, field
 
 from dtprob.data import Dataset, Kind
-from dtprob.data.column import Index
-from dtprob.errors import DataError
+from dtprob.data.column import Keys
+from dtprob.errors import DataError, LimitError
+from dtprob.oracle.check.counted import CountedTable, Place
 from dtprob.oracle.check.growth import judge_for
 from dtprob.oracle.check.judge import Judge
-from dtprob.oracle.check.questions import OPEN, above, answers
-from dtprob.oracle.check.table import LibraryTable, cast_to
-from dtprob.oracle.fitted import SHARE, Fitted, Question
+from dtprob.oracle.check.key_tests import key_test, last_low_key
+from dtprob.oracle.check.spark import MergingJudge
+from dtprob.oracle.check.table import with_binary_targets
+from dtprob.oracle.fitted import Claim, Fitted, Question
 from dtprob.oracle.profiles import Profile
 from dtprob.scanning.growth import check_rules
-from dtprob.scanning.level import CountedRows, Edges, Level, Test
+from dtprob.scanning.level import Edges, Level, Test
 from dtprob.scanning.screen import Screen
 from dtprob.scanning.table import Scan
 from dtprob.spec.learner import Progress
-from dtprob.spec.rows import Rows
-from dtprob.spec.shortcuts import Counts, pooled
+
+BATCH = 50_000
+"""Trees share their passes up to this many nodes, times the features and the listed targets."""
+
+MAX_DESCENTS = 8
+"""How often the trees are gone down, in search of a legal growth below each merged leaf."""
 
 _OPTIONS = {"criterion", "max_depth", "max_features", "min_gain", "pruning_loss", "subtree_raising"}
 _OPTIONS |= {"min_split", "min_leaf", "pruned_otherwise"}
 _OPTIONS |= {"min_split_fraction", "min_leaf_fraction", "min_weight_fraction"}
-_OWN = (
-    "outputs",
-    "columns",
-    "left_out",
-    "units",
-    "ordered",
-    "drops_blank_rows",
-    "drops_incomplete_rows",
-)
+_OWN = "outputs", "columns", "left_out", "units", "ordered"
+_DROPS = "drops_blank_rows", "drops_incomplete_rows"
 
 
-@define(eq=False, kw_only=True)
-class _NodeRows(CountedRows):
-    """A node's counts. Its `index` is of made-up rows, and `tested` is its own feature."""
-
-    tested: str | None = None
-
-    def divide(self, routes: Index, n_branches: int, share: bool = False) -> list[Rows]:
-        """The parts that a test of the node's own feature makes, without shared rows."""
-        if self.tested not in self.groups:
-            return [self.of_groups([])] * n_branches
-        keys = np.fmin(self.table.columns[self.tested].keys[self.index], math.inf)
-        route, groups = (
-            dict(zip(keys.tolist(), routes.tolist(), strict=True)),
-            self.groups[self.tested],
-        )
-        return [
-            evolve(
-                self.of_groups([g for g in groups if route[g.low] == k]),
-                index=self.index[routes == k],
-            )
-            for k in range(n_branches)
-        ]
-
-
-@frozen(eq=False, kw_only=True)
-class _ScannedTable(LibraryTable):
-    """Its own rows are made up. `nodes` has the true counts."""
-
-    size: int
-    nodes: Mapping[int, _NodeRows] = field(factory=dict)
-    counted_as: Sequence[int] = ()
-    """What `targets` was when the nodes were counted. The audit may read them as floats later."""
-
-    @property
-    def n_rows(self) -> int:
-        return self.size
-
-    @property
-    def has_rows(self) -> bool:
-        return False
-
-    @cached_property
-    def root(self) -> Rows:
-        return self.at(0, self.nodes[0])
-
-    @cached_property
-    def _now(self) -> dict[int, int]:
-        return {a: b for a, b in zip(self.counted_as, self.targets.tolist(), strict=True) if a != b}
-
-    def at(self, node: int, rows: Rows) -> Rows:
-        def now(counts: Counts) -> Counts:
-            return (
-                pooled({self._now.get(y, y): w} for y, w in counts.items()) if self._now else counts
-            )
-
-        own = self.nodes[node]
-        groups = {
-            x: [evolve(g, counts=now(g.counts)) for g in each] for x, each in own.groups.items()
-        }
-        return evolve(own, table=self, totals=now(own.totals), groups=groups)
-
-
-def scanned_judge(
-    scan: Scan, data: Dataset, fitted: Fitted, profile: Profile, progress: Progress
-) -> Judge:
-    """The judge of a tree on a scan, whose sketch the model reads as `data`."""
-    fitted = evolve(fitted, predictions=None, leaves=None)
-    judge = judge_for(data, fitted, profile)
-    _check(judge, scan)
-    columns = judge.table.columns
-    scan = scan.by_value(name for name, c in columns.items() if c.kind is Kind.CATEGORICAL)
-    data = data.take(np.resize(np.arange(len(data)), size := len(scan.sketch)))
-    pairs = zip(data.features, scan.sketch.features, strict=True)
-    data = evolve(
-        data,
-        features=tuple(
-            ranked if c.levels is None else evolve(c, keys=ranked.keys) for c, ranked in pairs
-        ),
-    )
-    judge = judge_for(data, fitted, profile)
-    level, table = Level.root(scan, judge.table), judge.table
-    judge = _with_counts(judge, scan, {0: _NodeRows(**_fields(level.nodes[0]))})
-    operator = "<" if table.is_strict else "<="
-    bins = {
-        scan.names.index(name): [
-            _last_low_key(table, Question(table.positions[name], t, operator)) for t in each
-        ]
-        for name, each in table.candidates.items()
-        if not table.columns[name].is_nominal
-    }
-    claims, numbers, counted = fitted.nodes, [0], dict[int, CountedRows]()
-    for depth in range(len(claims)):
-        counted |= zip(numbers, level.nodes, strict=True)
-        asked = {i: q for i, k in enumerate(numbers) if (q := claims[k].question)}
-        tests = {i: _test(scan, judge.table, question) for i, question in asked.items()}
-        level.count(_edges(judge, level, tests, bins, depth))
-        progress(len(counted) / len(claims))
-        if not tests:
-            break
-        level, numbers = level.below(tests), [j for i in tests for j in claims[numbers[i]].children]
-    nodes, keys = {}, {column.name: [column.keys] for column in data.features}
-    for k, rows in counted.items():
-        ends = {x: [key for g in gs for key in {g.low, g.high}] for x, gs in rows.groups.items()}
-        start, size = size, size + max(map(len, ends.values()), default=0)
-        for name, parts in keys.items():
-            own = np.resize(ends.get(name, parts[0][:1]), size - start)
-            parts.append(np.where(own == math.inf, math.nan, own))
-        tested = table.column(q.feature).name if (q := claims[k].question) else None
-        nodes[k] = _NodeRows(**_fields(rows, index=np.arange(start, size)), tested=tested)
-    for name, parts in keys.items():
-        parts.append(np.array([math.nan if name in scan.weightless_gaps else parts[0][0]]))
-    data = data.take(np.resize(np.arange(len(data)), size + 1))
-    features = tuple(evolve(c, keys=np.concatenate(keys[c.name])) for c in data.features)
-    return _with_counts(judge_for(evolve(data, features=features), fitted, profile), scan, nodes)
-
-
-def _fields(thing: CountedRows | LibraryTable, **changes: Any) -> dict[str, Any]:
-    return asdict(thing, recurse=False) | changes
+def scanned_judges(
+    scan: Scan,
+    data: Dataset,
+    profile: Profile,
+    trees: Iterable[tuple[int, Fitted]],
+    progress: Progress = lambda done: None,
+    is_binary: bool = False,
+) -> Iterator[Judge]:
+    """The judge of each numbered tree. `data` is the scan's sketch, as the model reads it."""
+    batches, last, size = list[dict[int, tuple[int, Fitted]]](), None, 0
+    for j, (k, fitted) in enumerate(trees):
+        _check(judge := judge_for(data, fitted, profile), scan)
+        table, options = judge.table, evolve(judge.options, min_weight_fraction=0)
+        kinds = {name: column.kind for name, column in table.columns.items()}
+        alike = kinds, options, table.candidates, table.is_strict
+        size += (own := len(fitted.nodes) * len(kinds) * len(table.outcomes))
+        if alike != last or size > BATCH:
+            batches.append({})
+            last, size = alike, own
+        batches[-1][j] = k, fitted
+    for j, batch in enumerate(batches):
+        roots, forest = _rooted(scan, data, profile, [*batch.values()], is_binary)
+        for done in _descend(roots, forest):
+            progress((j + done) / len(batches))
+        for _ in range(1, MAX_DESCENTS):
+            if any(tree.unsettled for tree in forest):
+                list(_descend(roots, forest))
+        yield from (tree.judge() for tree in forest)
 
 
 def _check(judge: Judge, scan: Scan) -> None:
@@ -172,16 +81,11 @@ def _check(judge: Judge, scan: Scan) -> None:
         name for name, x in options.items() if name not in _OPTIONS and x not in (None, False, {})
     ]
     odd += ["alpha"] * (judge.options.alpha is not None)
-    odd += [f"a model's own {x}" for x in _OWN if getattr(fitted, x)]
+    odd += [f"a model's own {x}" for x in _OWN + _DROPS if getattr(fitted, x)]
     odd += [f"a model's own {x}" for x in ("weights", "target") if getattr(fitted, x) is not None]
     usual = "both_sides" if profile.family == "cart" else "share"
-    if (
-        not profile.greedy
-        or profile.missing != usual
-        or profile.observed_thresholds
-        or judge.is_regrown
-        or profile.merged_leaves == "regrown"
-    ):
+    is_plain = profile.greedy and profile.missing == usual
+    if not is_plain or profile.observed_thresholds or judge.is_regrown:
         odd.append(f"the rules of {profile.name}")
     if any(node.question and node.question.surrogates for node in fitted.nodes):
         odd.append("surrogates")
@@ -191,48 +95,179 @@ def _check(judge: Judge, scan: Scan) -> None:
             raise DataError(f"the model reads {name!r} otherwise than the scan; give it one type")
 
 
-def _with_counts(judge: Judge, scan: Scan, nodes: Mapping[int, _NodeRows]) -> Judge:
-    own = judge.table
-    weights = (
-        own.weights
-        if own.scale == scan.scale
-        else own.weights.astype(object) * (scan.scale // own.scale)
-    )
-    given = _fields(own, weights=weights, scale=scan.scale)
-    table = _ScannedTable(**given, size=len(scan), nodes=nodes, counted_as=own.targets.tolist())
-    return type(judge)(table, judge.options, judge.fitted)
+@define(slots=False)
+class _Tree:
+    """One tree, and what has been counted for it so far."""
+
+    scan: Scan
+    data: Dataset
+    profile: Profile
+    number: int
+    fitted: Fitted
+    top: Place
+    is_binary: bool
+    made_up: list[dict[str, Keys]] = field(factory=list)
+    size: int = 0
+    unsettled: list[tuple[Place, int]] = field(factory=list)
+    """The leaves that may have been merged, with their depths, until that is decided."""
+
+    @cached_property
+    def first(self) -> Judge:
+        """A judge that need know only the root's totals."""
+        return self.judge()
+
+    def judge(self) -> Judge:
+        """A judge that knows all the counts so far."""
+        data, scan, keys = self.data, self.scan, {}
+        for c in data.features:
+            last = math.nan if c.name in scan.weightless_gaps else c.keys[0]
+            keys[c.name] = np.concatenate([c.keys, *(x[c.name] for x in self.made_up), [last]])
+        data = data.take(np.resize(np.arange(len(data)), len(data) + self.size + 1))
+        data = evolve(data, features=tuple(evolve(c, keys=keys[c.name]) for c in data.features))
+        judge = judge_for(data, fitted := self.fitted, self.profile)
+        own = scan.scaled((self.is_binary and with_binary_targets(judge.table)) or judge.table)
+        more: Any = {"top": self.top, "recount": self._recount, "nodes": fitted.nodes}
+        table = CountedTable(**asdict(own, recurse=False), size=len(scan), **more)
+        return type(judge)(table, judge.options, fitted)
+
+    def _recount(self, trees: Iterable[Sequence[Claim]], is_binary: bool) -> Iterator[Any]:
+        fitted = self.fitted if is_binary else evolve(self.fitted, unsupported="only replayed")
+        numbered = ((self.number, evolve(fitted, nodes=nodes)) for nodes in trees)
+        judges = scanned_judges(self.scan, self.data, self.profile, numbered, is_binary=is_binary)
+        return (judge.table for judge in judges)
+
+    def place(self, rows: Any, number: int | None) -> Place:
+        """A new place, with the model's test if it is a node of the model."""
+        return Place(rows, number, None if number is None else self.fitted.nodes[number].question)
+
+    def keep(self, place: Place, depth: int) -> None:
+        """Make up the rows of a place that has just been counted."""
+        groups = place.rows.groups.items()
+        ends = {x: [key for g in each for key in {g.low, g.high}] for x, each in groups}
+        n = max(map(len, ends.values()), default=0)
+        keys = {c.name: np.resize(ends.get(c.name, c.keys[:1]), n) for c in self.data.features}
+        self.made_up.append({x: np.where(k == math.inf, math.nan, k) for x, k in keys.items()})
+        place.index, self.size = len(self.data) + self.size + np.arange(n), self.size + n
+        is_leaf = place.number is not None and place.question is None
+        if is_leaf and n and self.profile.merged_leaves == "regrown":
+            self.unsettled.append((place, depth))
+
+    def regrow(self) -> None:
+        """Below each unsettled leaf, aim at the first growth that the counts do not rule out."""
+        leaves, self.unsettled = self.unsettled, []
+        if not (leaves and isinstance(judge := self.judge(), MergingJudge)):
+            return
+        table: Any = judge.table
+        for leaf, depth in leaves:
+            leaf.question = None
+            try:
+                growth: Any = judge.merged_growth(table.at(leaf), depth) or []
+            except LimitError:
+                continue
+            for rows, question in (step for step in growth if step[0].place):
+                rows.place.question = question
+            if not all(table.can_search(rows) for rows, _ in growth):
+                self.unsettled.append((leaf, depth))
+
+
+def _rooted(
+    scan: Scan,
+    data: Dataset,
+    profile: Profile,
+    trees: Sequence[tuple[int, Fitted]],
+    is_binary: bool,
+) -> tuple[Level, list[_Tree]]:
+    """The level of the roots, for trees that read the table alike."""
+    table = judge_for(data, trees[0][1], profile).table
+    if not table.numeric or any(node.counts for _, tree in trees for node in tree.nodes):
+        scan = scan.listed()
+    scan = scan.in_binary(profile.has_single_targets) if is_binary else scan
+    scan = scan.by_value(x for x, c in table.columns.items() if c.kind is Kind.CATEGORICAL)
+    data = data.take(np.resize(np.arange(len(data)), len(scan.sketch)))
+    pairs = zip(data.features, scan.sketch.features, strict=True)
+    features = (new if c.levels is None else evolve(c, keys=new.keys) for c, new in pairs)
+    data = evolve(data, features=tuple(features), target=scan.sketch.target)
+    table = judge_for(data, trees[0][1], profile).table
+    table = (is_binary and with_binary_targets(table)) or table
+    level = Level.roots(scan, table, [k for k, _ in trees])
+    return level, [
+        _Tree(scan, data, profile, k, fitted, Place(rows, 0, fitted.nodes[0].question), is_binary)
+        for (k, fitted), rows in zip(trees, level.nodes, strict=True)
+    ]
+
+
+def _descend(level: Level, forest: Sequence[_Tree]) -> Iterator[float]:
+    """Follow each place's test, and count what is new. It yields about the part that is done."""
+    places, depth = [(tree, tree.top) for tree in forest], 0
+    expected = max(len(tree.fitted.nodes) for tree in forest).bit_length()
+
+    def tests() -> dict[int, Test]:
+        asked = ((i, tree, place.question) for i, (tree, place) in enumerate(places))
+        return {i: key_test(level.scan, tree.first.table, q) for i, tree, q in asked if q}
+
+    while True:
+        if new := {i: each for i, each in enumerate(places) if each[1].index is None}:
+            level.count(_edges(level, new, tests(), depth))
+            for tree, place in new.values():
+                tree.keep(place, depth)
+            for tree in forest:
+                tree.regrow()
+        depth += 1
+        yield depth / max(expected, depth + 0.5)
+        if not (following := tests()):
+            return
+        level, above, places = level.below(following), places, []
+        for tree, place in map(above.__getitem__, following):
+            assert place.question is not None
+            own = () if place.number is None else tree.fitted.nodes[place.number].children
+            numbers = enumerate(own or [None] * place.question.n_branches, len(places))
+            made = [tree.place(level.nodes[j], number) for j, number in numbers]
+            places += [(tree, child) for child in place.below.setdefault(place.question, made)]
+        level.nodes[:] = [place.rows for _, place in places]
 
 
 def _edges(
-    judge: Judge,
-    level: Level,
-    tests: Mapping[int, Test],
-    bins: Mapping[int, Sequence[float]],
-    depth: int,
+    level: Level, places: dict[int, tuple[_Tree, Place]], tests: dict[int, Test], depth: int
 ) -> dict[int, Edges]:
-    """Where to cut each node: at its own test, at the library's bins, and at what survives."""
-    table, scan, least = judge.table, level.scan, judge.side_minimum
+    """Where to cut these nodes."""
+    judges, scan = [tree.first for tree, _ in places.values()], level.scan
+    judge, table, limits = judges[0], judges[0].table, {each.side_minimum for each in judges}
     columns = {scan.names.index(name): column for name, column in table.columns.items()}
     numeric = [f for f, column in columns.items() if column.kind is not Kind.CATEGORICAL]
-    few = min(least.rows, least.exact_rows), min(least.doubtful_weight, least.exact_weight)
-    is_drawn = judge.options.max_features is not None and judge.options.max_features < len(columns)
+    operator = "<" if table.is_strict else "<="
+    bins = {
+        f: [last_low_key(table, Question(table.positions[name], t, operator)) for t in thresholds]
+        for f in numeric
+        if (thresholds := table.candidates.get(name := scan.names[f])) is not None
+    }
     screen = Screen(
         judge.criterion.name == "entropy",
         numeric,
-        (least.rows, least.weight / table.scale),
-        (few[0], few[1] / table.scale, least.frequency / table.scale),
+        (max(x.rows for x in limits), max(x.weight for x in limits) / scan.scale),
+        (
+            min(min(x.rows, x.exact_rows) for x in limits),
+            min(min(x.doubtful_weight, x.exact_weight) for x in limits) / scan.scale,
+            min(x.frequency for x in limits) / scan.scale,
+        ),
         float(judge.profile.tolerance),
         2**-22 if judge.profile.has_single_targets else 2**-50,
         # Each cut between bins is counted anyway, so there just the best of all the cuts is wanted.
         lambda f, below, above: f in bins or not table.hidden_by(columns[f], below, above),
-        is_drawn or 0 < len(bins) < len(numeric),
+        (is_drawn := 0 < (judge.options.max_features or 0) < len(columns))
+        or 0 < len(bins) < len(numeric),
     )
     is_deepest = judge.options.max_depth is not None and depth >= judge.options.max_depth
-    searched = {i for i, rows in enumerate(level.nodes) if len(rows.counts) > 1 and not is_deepest}
-    found = screen.edges(level, searched)
-    edges: dict[int, Edges] = {}
-    for i in searched | tests.keys():
-        cuts = {f: [*(found[i].get(f) or ()), *bins.get(f, ())] for f in numeric if i in searched}
+    searched = {
+        i
+        for i, (tree, place) in places.items()
+        if len(place.rows.counts) > 1 and not (is_deepest or tree.first.unjudged)
+    }
+    # What is regrown is in no report, so no threshold that the library lacks matters there.
+    screened = {i for i in searched if places[i][1].number is not None or len(bins) < len(numeric)}
+    found, edges = screen.edges(level, screened), dict[int, Edges]()
+    for i in searched | (tests.keys() & places.keys()):
+        survivors, features = found.get(i, {}), numeric if i in searched else ()
+        cuts = {f: [*(survivors.get(f) or ()), *bins.get(f, ())] for f in features}
         cuts = {f: each for f, each in cuts.items() if each or is_drawn}
         by_value = [f for f in columns if f not in numeric and i in searched]
         if (test := tests.get(i)) and (test.limit is None or test.feature not in numeric):
@@ -241,49 +276,3 @@ def _edges(
             cuts[test.feature] = [*cuts.get(test.feature, ()), test.limit]
         edges[i] = {f: sorted(set(each)) for f, each in cuts.items()} | dict.fromkeys(by_value)
     return edges
-
-
-def _test(scan: Scan, table: LibraryTable, question: Question) -> Test:
-    column = table.column(question.feature)
-    missing = question.missing if isinstance(question.missing, int) else OPEN
-    start = scan.names.index(column.name), question.n_branches, missing
-    shares = (question.missing or table.profile.missing) == SHARE
-    if column.kind is Kind.CATEGORICAL or (question.groups is not None and column.levels):
-        routes = np.full(len(column.levels or ()), OPEN)
-        known = np.flatnonzero(~np.isnan(column.keys))
-        routes[column.keys[known].astype(int)] = answers(table, question, known)
-        return Test(*start, np.where(routes == OPEN, missing, routes).tolist(), None, shares)
-    if question.groups is not None or shares:
-        raise DataError(
-            f"a scan has no rule for the model's test of the numbers in {column.name!r}"
-        )
-    if (threshold := question.threshold) is None or threshold != threshold:
-        return Test(*start, [int(threshold is not None)] * 2, math.inf)
-    return Test(
-        *start, (0, 1) if question.operator[0] == "<" else (1, 0), _last_low_key(table, question)
-    )
-
-
-def _last_low_key(table: LibraryTable, question: Question) -> float:
-    """The greatest key that the library, in its precision, puts with the low values."""
-    column, precision = table.column(question.feature), table.profile.precision
-    assert question.threshold is not None
-    threshold, or_at = question.threshold, question.operator in ("<", ">=")
-
-    def is_high(key: float) -> bool:
-        cast = cast_to(evolve(column, keys=np.array([key])), precision)
-        return bool(above(cast, cast.keys, threshold, or_at)[0])
-
-    def double(place: int) -> float:
-        return math.copysign(float(np.int64(abs(place)).view(np.float64)), place)
-
-    def place(x: float) -> int:
-        return int(np.float64(abs(x)).view(np.int64)) * (-1 if x < 0 else 1)
-
-    key, keys = float if column.levels else double, column.distinct.tolist() or [0.0]
-    low, high = map(int if column.levels else place, (keys[0], keys[-1]))
-    first = low - 1
-    while first < high:  # doubles have the order of their bits
-        middle = (first + high + 1) // 2
-        first, high = (first, middle - 1) if is_high(key(middle)) else (middle, high)
-    return key(first) if first >= low else -math.inf

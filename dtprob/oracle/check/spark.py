@@ -1,18 +1,24 @@
 """Where Spark MLlib differs from CART: merged leaves, empty draws and subtracted sums."""
 
 from fractions import Fraction
+from typing import TypeAlias
 
 from attrs import evolve
 
+from dtprob.errors import LimitError
 from dtprob.oracle.check.binary import BinaryJudge
-from dtprob.oracle.check.questions import divide
+from dtprob.oracle.check.questions import branches
 from dtprob.oracle.check.rulings import OPTIMAL, Fact, Ruling, unsupported
+from dtprob.oracle.fitted import Question
 from dtprob.oracle.verdicts import Verdict
 from dtprob.recursion import Recursive, unwind
 from dtprob.spec.rows import Rows
 
 BUDGET = 2000
 """How many nodes may be regrown below one leaf."""
+
+Growth: TypeAlias = list[tuple[Rows, Question | None]]
+"""The rows and the test of each node of a subtree."""
 
 
 class MergingJudge(BinaryJudge):
@@ -25,28 +31,39 @@ class MergingJudge(BinaryJudge):
         merged = evolve(ruling, verdict=Verdict.CONVENTION, reason="merged_leaves")
         if self.profile.merged_leaves == "trusted":
             return merged
-        budget, known = BUDGET, dict[object, bool]()
+        try:
+            if (growth := self.merged_growth(rows, depth)) is None:
+                return ruling
+            is_sure = all(self.table.can_search(part) for part, _ in growth)
+        except LimitError:
+            is_sure = False
+        return merged if is_sure else unsupported(Fact("many_merged_ties"))
 
-        def is_alike(rows: Rows, depth: int, y: int) -> Recursive[bool]:
-            """Whether some legal growth has y for a likeliest class in every leaf."""
+    def merged_growth(self, rows: Rows, depth: int) -> Growth | None:
+        """A legal growth that has one class for a likeliest in every leaf, if there is any."""
+        budget, known = BUDGET, dict[object, Growth | None]()
+
+        def alike(rows: Rows, depth: int, y: int) -> Recursive[Growth | None]:
             nonlocal budget
             most = max(rows.counts.values()) - rows.total * self.profile.tolerance
             if rows.counts.get(y, 0) < most:  # what is likeliest in each leaf is so in their sum
-                return False
+                return None
             if (key := (rows.key, depth, y)) not in known and (budget := budget - 1) >= 0:
-                known[key] = not self._grown_stop(rows, depth).is_fault
+                known[key] = None if self._grown_stop(rows, depth).is_fault else [(rows, None)]
                 for question in () if known[key] else self.choices(rows):
-                    left, right = divide(self.table, rows, question)
-                    if (yield is_alike(left, depth + 1, y)) and (
-                        yield is_alike(right, depth + 1, y)
-                    ):
-                        known[key] = True
+                    left, right = branches(self.table, rows, question)
+                    first = yield alike(left, depth + 1, y)
+                    if first and (second := (yield alike(right, depth + 1, y))):
+                        known[key] = [(rows, question), *first, *second]
                         break
-            return known.get(key, False)
+            return known.get(key)
 
-        if any(unwind(is_alike(rows, depth, y)) for y in rows.counts):
-            return merged
-        return ruling if budget >= 0 else unsupported(Fact("many_merged_ties"))
+        growth = next(
+            filter(None, (unwind(alike(rows, depth, y)) for y in sorted(rows.counts))), None
+        )
+        if growth is None and budget < 0:
+            raise LimitError("too many ties or draws")
+        return growth
 
     def _grown_stop(self, rows: Rows, depth: int) -> Ruling:
         """Spark does not draw again where no drawn feature varies."""

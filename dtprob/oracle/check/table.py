@@ -1,9 +1,9 @@
 """The training table as a library saw it."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, singledispatch
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +16,7 @@ from dtprob.errors import DataError
 from dtprob.exact import rational
 from dtprob.model.inputs import aligned, meaning
 from dtprob.oracle.check.as_seen import as_seen, dropped_rows
-from dtprob.oracle.fitted import Amount, Fitted, Label
+from dtprob.oracle.fitted import Amount, Claim, Fitted, Label
 from dtprob.oracle.profiles import Profile
 from dtprob.oracle.verdicts import WrongDataError
 from dtprob.probability import Value, as_value
@@ -67,9 +67,15 @@ class LibraryTable(ScaledTable):
         """Whether these are the rows themselves. A scanned table has only counts."""
         return True
 
-    def at(self, node: int, rows: Rows) -> Rows:
-        """A node's rows, given those of this table's that get there."""
-        return rows
+    def can_search(self, rows: Rows) -> bool:
+        """Whether the splits of these rows are known. On a scan, they may not have been counted."""
+        return True
+
+    def replaying(
+        self, trees: Iterable[Sequence[Claim]]
+    ) -> Iterator[tuple["LibraryTable", Sequence[Claim]]]:
+        """Each of some other trees, after a table that can be sent down it."""
+        return ((self, nodes) for nodes in trees)
 
     @property
     def numeric(self) -> bool:
@@ -197,6 +203,7 @@ def read(data: Dataset, fitted: Fitted, profile: Profile, numeric: bool) -> Libr
     )
 
 
+@singledispatch
 def with_binary_targets(table: LibraryTable) -> LibraryTable | None:
     """The table with each numeric target as the float that holds it, if that changes any."""
     if table.profile.precision == "exact" or not table.numeric:

@@ -31,7 +31,8 @@ def taken_on_trust(
         Fact("own_rows"): fitted.left_out,
         Fact("own_unlabelled"): fitted.unlabelled,
         Fact("own_candidates"): table.candidates,
-        Fact("no_predictions"): is_stated and fitted.predictions is None,
+        Fact("no_predictions"): fitted.predictions is None
+        and (is_stated or profile.spark_growth or not table.has_rows),
         Fact("random_thresholds"): options.random_thresholds,
         Fact("any_threshold"): not (is_placed or options.random_thresholds)
         and any(q.threshold is not None for q in unbinned),
