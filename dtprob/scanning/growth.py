@@ -98,9 +98,10 @@ def _decide(
     searched = set(open_) - set(small)
     numeric = [f for f, c in enumerate(columns) if is_cart and c.kind is not Kind.CATEGORICAL]
     least = float(min(getattr(rules, "min_leaf", 0), 10**300))
-    screen = Screen(rules.criterion == "entropy", numeric, (0, least), (0, least, math.inf))
+    screen = Screen(rules.criterion == "entropy", (0, least), (0, least, math.inf))
     by_value = dict.fromkeys(set(range(len(columns))) - set(numeric))
-    level.count({i: {**by_value, **x} for i, x in screen.edges(level, searched).items()})
+    found = screen.edges(level, dict.fromkeys(searched, numeric))
+    level.count({i: {**by_value, **cuts} for i, cuts in found.items()})
     if any(rows.rounded for rows in level.nodes):
         noted.add(Approximation.ROUNDED_SHARES)
     leaves = []

@@ -14,7 +14,7 @@ error below n / 2^53, which `_survivors` turns into room that a score must lose 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from itertools import product
 from typing import Any, TypeAlias
@@ -47,7 +47,6 @@ class Screen:
     """Which cuts compete, and how close to the best one must be to survive."""
 
     is_entropy: bool
-    features: Sequence[int]
     sure: tuple[int, float] = (0, 0)
     """The rows and weight with which a side is surely allowed."""
     possible: tuple[int, float, float] = (0, 0, math.inf)
@@ -62,10 +61,10 @@ class Screen:
     skips_missing: bool = False
     """Whether a feature is scored on just the rows that have it."""
 
-    def edges(self, level: Level, wanted: Collection[int]) -> dict[int, Edges]:
-        """For these nodes, the cuts that survive. Each has just one stream."""
+    def edges(self, level: Level, wanted: Mapping[int, Sequence[int]]) -> dict[int, Edges]:
+        """The cuts that survive, in some features of some nodes. Each node has just one stream."""
         streams = {i: s for s, (i, _) in enumerate(level.streams) if i in wanted}
-        pairs = [(i, f) for i in streams for f in self.features]
+        pairs = [(i, f) for i in streams for f in wanted[i]]
         found: dict[int, Edges] = {i: {} for i in streams}
         if not pairs:
             return found
@@ -84,7 +83,7 @@ class Screen:
                 bins[pair] = np.concatenate([bins[pair], new]) if pair in bins else new
             nodes, following = {pair[0] for pair, *_ in live}, {}
             for i in sorted(nodes):
-                own = {f: (x := bins[i, f])[np.argsort(x[:, LOW])] for f in self.features}
+                own = {f: (x := bins[i, f])[np.argsort(x[:, LOW])] for f in wanted[i]}
                 found[i], doubtful = self._survivors(level.nodes[i], spans[i], own)
                 for f, mask in doubtful.items():
                     if len(known := own[f][~np.isnan(own[f][:, LOW])]):

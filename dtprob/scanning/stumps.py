@@ -30,8 +30,8 @@ def _tabulations(level: Level, criterion: str) -> list[Tabulation]:
     """The root against each feature, cut at least where that feature's best splits are."""
     (rows,), columns, is_entropy = level.nodes, level.scan.sketch.features, criterion == "entropy"
     numeric = [f for f, column in enumerate(columns) if column.kind is not Kind.CATEGORICAL]
-    screen = Screen(is_entropy, numeric, alone=True, skips_missing=is_entropy)
-    edges = screen.edges(level, [] if rows.is_pure else [0]).get(0, {})
+    screen = Screen(is_entropy, alone=True, skips_missing=is_entropy)
+    edges = screen.edges(level, {} if rows.is_pure else {0: numeric}).get(0, {})
     level.count({0: {f: edges.get(f, []) if f in numeric else None for f in range(len(columns))}})
     return [tabulate(rows, CRITERIA[criterion], column) for column in columns]
 

@@ -242,7 +242,6 @@ def _edges(
     }
     screen = Screen(
         judge.criterion.name == "entropy",
-        numeric,
         (max(x.rows for x in limits), max(x.weight for x in limits) / scan.scale),
         (
             min(min(x.rows, x.exact_rows) for x in limits),
@@ -262,8 +261,15 @@ def _edges(
         for i, (tree, place) in places.items()
         if len(place.rows.counts) > 1 and not (is_deepest or tree.first.unjudged)
     }
-    # What is regrown is in no report, so no threshold that the library lacks matters there.
-    screened = {i for i in searched if places[i][1].number is not None or len(bins) < len(numeric)}
+    # A cut that the library lacks shows only at the model's nodes, and in a feature surely drawn.
+    screened = {}
+    for i in searched:
+        is_own, tested = places[i][1].number is not None, tests.get(i)
+        screened[i] = [
+            f
+            for f in numeric
+            if f not in bins or (is_own and not (is_drawn and tested and f != tested.feature))
+        ]
     found, edges = screen.edges(level, screened), dict[int, Edges]()
     for i in searched | (tests.keys() & places.keys()):
         survivors, features = found.get(i, {}), numeric if i in searched else ()
