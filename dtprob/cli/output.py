@@ -4,7 +4,7 @@ import os
 import secrets
 import shutil
 import sys
-import time
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -82,19 +82,18 @@ def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
     from rich.progress import Progress
 
     bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-    task, start = bar.add_task(label, total=1), time.monotonic()
+    task, timer = bar.add_task(label, total=1), threading.Timer(QUIET_SECONDS, bar.start)
     with ExitStack() as stack:
-
-        def update(done: float) -> None:
-            if not bar.live.is_started and time.monotonic() - start > QUIET_SECONDS:
-                stack.enter_context(bar)
-            bar.update(task, completed=done)
 
         def compiling(is_on: bool) -> None:
             bar.update(task, description=label + " (compiling, only this once)" * is_on)
-            if is_on and not bar.live.is_started:
-                stack.enter_context(bar)
+            if is_on:
+                bar.start()
 
+        stack.callback(lambda: bar.stop() if bar.live.is_started else None)
+        timer.start()  # the first step of a job may be a long one
+        stack.callback(timer.join)
+        stack.callback(timer.cancel)
         WATCHERS.append(compiling)
         stack.callback(WATCHERS.remove, compiling)
-        yield update
+        yield lambda done: bar.update(task, completed=done)

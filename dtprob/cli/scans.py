@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 import dtprob
+from dtprob.cli.output import progress_bar
 from dtprob.data import Kind
 from dtprob.data.scanned import Scanned
 from dtprob.errors import DataError
@@ -31,4 +32,5 @@ def scan_table(table: str, tree: Tree | None = None, **options: Any) -> Scanned:
         own |= {"categorical": [f.name for f in tree.features if f.kind is Kind.CATEGORICAL]}
         given = {name: x for name, x in options.items() if x not in (None, ())}
         options = own | {"target": tree.target} | given
-    return dtprob.scan(table, **options)
+    with progress_bar("Reading") as progress:
+        return dtprob.scan(table, progress=progress, **options)

@@ -1,8 +1,10 @@
 """What the measures need of a table whose rows stay in a database."""
 
 from abc import ABC, abstractmethod
+from typing import NoReturn
 
 from dtprob.data.dataset import Dataset, training_rows
+from dtprob.errors import DataError
 from dtprob.probability import Distribution
 
 
@@ -14,6 +16,11 @@ class Scanned(ABC):
 
     @abstractmethod
     def __len__(self) -> int: ...
+
+    def __iter__(self, *_: object, **__: object) -> NoReturn:
+        raise DataError("a scanned table is only for id3, cart, the measures and audit")
+
+    __array__ = __iter__
 
     @abstractmethod
     def distribution(self) -> Distribution:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import narwhals as nw
@@ -30,6 +30,10 @@ CHECKSUM = "sum(CAST(h AS DECIMAL(18, 0)))"
 
 _PLAIN = r"[+-]?((0|[1-9][0-9]*)([.][0-9]*)?|[.][0-9]+)([eE][+-]?[0-9]{1,3})?"
 _YEARS = "-62135596800000000 AND 253402300799999999"  # 1 to 9999, in microseconds
+_MOMENT = (
+    r"(19|20|21)[0-9]{2}-[0-9]{2}-[0-9]{2}[T ]([01][0-9]|2[0-3])(:[0-5][0-9]){2}([.][0-9]{1,6})?"
+    r"(Z|[+-](0[0-9]|1[0-4])(:[0-5][0-9])?)?"
+)
 _THOUSANDS = r"[+-]?[1-9][0-9]{0,2}[.][0-9]{3}([eE].*)?"
 
 
@@ -91,12 +95,20 @@ class Stored:
         raise DataError(f"column {name!r} holds {dtype}, which a scan cannot use; ignore it")
 
     @staticmethod
-    def from_text(c: str, options: Options) -> Stored:
-        """A column of a CSV file, which is numbers if each cell plainly has a double's value."""
+    def from_text(c: str, options: Options, first: Iterable[str]) -> Stored:
+        """A column of a CSV file, which has keys if each cell plainly has a double's value.
+
+        Its `first` cells tell whether to try it as ISO timestamps, or as numbers.
+        """
         gaps = notation.with_padded_zeros(options.missing) | notation.MISSING
         listed = ", ".join(f"decode(unhex('{gap.encode().hex()}'))" for gap in sorted(gaps))
         # DuckDB makes a join of IN and of list_contains, which loses the order of the rows.
         text = f"CASE WHEN list_position([{listed}], trim({c})) IS NULL THEN trim({c}) END"
+        if any(re.fullmatch(_MOMENT, cell.strip()) for cell in first):
+            zoned, naive = (f"epoch_us(TRY_CAST({text} AS TIMESTAMP{z}))" for z in ("TZ", ""))
+            x = f"CASE WHEN regexp_matches({c}, ':.*[Z+-]') THEN {zoned} ELSE {naive} END"
+            odd = f"NOT regexp_full_match({text}, '{_MOMENT}') OR ({x} IS NULL AND {text} <> '')"
+            return Stored(c, f"CAST({x} AS DOUBLE) / 1000000", odd, Kind.DATE, text=text)
         x = f"TRY_CAST({text} AS DOUBLE)"
         typed, shortest = (
             f"trim(regexp_replace({spelled}, '[eE].*|[^0-9]', '', 'g'), '0')"
@@ -150,7 +162,7 @@ def survey(
         if odd is not None and c.is_typed:
             raise DataError(f"column {name!r}: no finite double spells {odd}, as a scan needs")
         if c.is_typed or (c.number and odd is None and facts[f"eg{j}"] and name not in categorical):
-            samples[name] = facts.get(f"eg{j}") or ""
+            samples[name] = facts[f"eg{j}"] if c.text and c.kind is Kind.NUMERIC else ""
         elif facts[f"n{j}"] > 2 * MAX_LEVELS:
             raise too_many(name, odd)
         else:
@@ -168,7 +180,7 @@ def survey(
         columns |= read
         notations = dict(how.columns)
         for j, name in enumerate(stored):
-            if facts.get(f"min{j}") is not None:
+            if name in samples and facts.get(f"min{j}") is not None:
                 ends = evolve(columns[name], keys=np.array([facts[f"min{j}"], facts[f"max{j}"]]))
                 notations[name] = Notation(None, file[1].date_order, year_span(ends))
         in_order = (x.name for x in file[0].columns if x.name in notations)
@@ -231,7 +243,7 @@ def _check_cells(
     for name, text in samples.items():
         if text and read[name].values() != [parse_decimal(text)]:
             raise DataError(f"column {name!r}: {text} has thousands, so pass decimal=','")
-    if is_csv and all(name in dict(pairs) for name, pairs in texts.items()):
+    if is_csv and texts and all(name in dict(pairs) for name, pairs in texts.items()):
         raise DataError("a row repeats the column names; remove it")
     for name, text in ((name, x) for name, pairs in texts.items() for x, _ in pairs if is_csv):
         if text[:1] == '"':
@@ -240,7 +252,7 @@ def _check_cells(
 
 def too_many(name: str, odd: str | None = None) -> LimitError:
     """The error for a column that would be counted value by value."""
-    why = f", and {shown(odd)} is not a plain number that a double spells" if odd else ""
+    why = f", and {shown(odd)} is not a plain double or an ISO timestamp" if odd else ""
     return LimitError(
         f"column {name!r} has over {MAX_LEVELS:,} values, too many to count one by one{why}; "
         "mend it or ignore it"

@@ -54,6 +54,7 @@ def open_files(pattern: str, options: Options) -> tuple[Any, Grid, Mapping[str, 
             dialect: dict[str, Any] = {"sep": grid.separator, "quotechar": '"', "escapechar": '"'}
             dialect |= {"header": True, "auto_detect": False, "hive_partitioning": False}
             relation = database.read_csv(files, columns=cells, **dialect)
+            relation = relation.filter(" OR ".join(f"trim({c}) <> ''" for c in cells))
         else:
             own = _partitions(paths, n_fixed, names)
             relation = database.read_parquet(files, hive_partitioning=bool(own))

@@ -158,7 +158,7 @@ class Level:
         Each row of the source also stays once with its hash, so that a change is seen.
         """
         used = sorted({f for _, f in slots})
-        names = [self.scan.keys[f] for f in used]
+        names = [self.scan.key_names[f] for f in used]
         numbers = [slots.get((s, f), -1) for s in range(len(self.streams)) for f in used]
         query = self.query.select("h", "s", *kept, *names).stacked(*names)
         slot = query.at(numbers, f"s * {len(used)} + f")
@@ -225,7 +225,7 @@ class Level:
                     copies.append(len(portions) if k == EVERY_BRANCH and portions else 1)
         feature, limit_, by_rank, origin = (self.query.at(x, "s") for x in zip(*plans, strict=True))
         used = sorted({test.feature for test in tests.values()})
-        x = " ".join(f"WHEN {f} THEN {self.scan.keys[f]}" for f in used)
+        x = " ".join(f"WHEN {f} THEN {self.scan.key_names[f]}" for f in used)
         answer = (
             f"WHEN x IS NULL THEN 0 WHEN {by_rank} = 1 THEN x + 1 WHEN x > {limit_} THEN 2 ELSE 1"
         )
@@ -246,7 +246,7 @@ class Level:
         """The rows of some nodes, in one pass. Rows that are alike become one, of more weight."""
         chosen = set(wanted)
         is_wanted = self.query.at([int(i in chosen) for i, _ in self.streams], "s")
-        keys = ["s", *self.scan.keys, "y", "w_unit"]
+        keys = ["s", *self.scan.key_names, "y", "w_unit"]
         query = self.query.let(wanted=is_wanted)
         query = query.let(**{key: f"CASE WHEN wanted = 1 THEN {key} END" for key in keys})
         found = self.scan.fetch(query, *keys, **WEIGHT)

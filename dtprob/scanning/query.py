@@ -7,10 +7,12 @@ ever in a query. Nothing is created in the database: a small table is an array i
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import accumulate, chain
-from typing import Any
+from typing import Any, cast
 
 import narwhals as nw
 from attrs import evolve, frozen
@@ -24,15 +26,25 @@ _ARRAY_TYPES = {int: "BIGINT", float: "DOUBLE", str: "STRING"}
 
 
 @contextmanager
-def reading() -> Iterator[None]:
+def reading(what: str = "the scanned table") -> Iterator[None]:
     """Turn whatever an engine raises into one line."""
+    earlier = sys.exception()
     try:
         yield
     except Exception as error:
-        if type(error).__name__ == "InterruptException" or str(error) == "Query interrupted":
+        causes: list[Any] = [error]
+        while causes[-1].__context__ not in (
+            None,
+            earlier,
+        ):  # Spark reports the job that Ctrl-C cancelled
+            causes.append(causes[-1].__context__)
+        if str(error) == "Query interrupted" or any(
+            type(cause).__name__ in ("KeyboardInterrupt", "InterruptException") for cause in causes
+        ):
             raise KeyboardInterrupt from None
-        lines = " ".join(str(error).split("\n\n")[0].split("\tat ")[0].split())
-        raise DataError(f"cannot read the scanned table: {lines[:400] or repr(error)}") from error
+        text = str(error).rpartition("\nCaused by: ")[2]  # Java puts the first cause last
+        text = " ".join(text.split("\n\n")[0].split("\tat ")[0].split())
+        raise DataError(f"cannot read {what}: {text[:400] or repr(error)}") from error
 
 
 @frozen
@@ -145,25 +157,39 @@ class Query:
 
     def fetch(self, *keys: str, **sums: str) -> Any:
         """One pass, as an Arrow table: the `sums` for each group of `keys`, or else the rows."""
-        if sums and not (self.is_spark or any(isinstance(step, str) for step in self.steps)):
-            # With no condition between a join and the sums, DuckDB's time grows fourfold each step.
-            return self.where("true").fetch(*keys, **sums)
+        # With no condition between a join and the sums, DuckDB's time grows fourfold each step.
+        is_bare = sums and not (self.is_spark or any(isinstance(step, str) for step in self.steps))
         made = [f"{sql} AS {name}" for name, sql in sums.items()]
         with reading():
-            frame = self.frame()
+            frame = (self.where("true") if is_bare else self).frame()
             if made and self.is_spark:
                 from pyspark.sql.functions import expr
 
                 frame = frame.groupBy(*keys).agg(*map(expr, made))
             elif made:
                 frame = frame.aggregate(",".join([*keys, *made]), ",".join(keys))
-            found = nw.from_native(frame).head(MAX_GROUPS + 1).collect("pyarrow").to_native()
+            found = _collected(frame)
         if len(found) > MAX_GROUPS:
             raise LimitError(
                 f"a pass over the scanned table gave over {MAX_GROUPS:,} counts; limit the depth, "
                 "or round the columns that have very many values"
             )
         return found
+
+
+def _collected(frame: Any) -> Any:
+    """After Ctrl-C, DuckDB 2 would finish its pass. So it runs in a thread, and is told to stop."""
+    lazy, connection = nw.from_native(frame).head(MAX_GROUPS + 1), getattr(frame, "_con", None)
+    if not hasattr(connection, "interrupt"):
+        return lazy.collect("pyarrow").to_native()
+    with ThreadPoolExecutor(1) as pool:
+        job = pool.submit(lazy.collect, "pyarrow")
+        try:
+            return job.result().to_native()
+        finally:
+            while not job.done():
+                cast(Any, connection).interrupt()
+                wait([job], 0.05)
 
 
 def rows_of(table: Any, *names: str) -> Iterator[tuple[Any, ...]]:

@@ -20,6 +20,7 @@ from dtprob.scanning.columns import Stored, survey
 from dtprob.scanning.files import open_files
 from dtprob.scanning.query import Query, reading
 from dtprob.scanning.table import Scan, counted, ranked
+from dtprob.spec.learner import Progress
 
 _OPTIONS = "missing", "keep", "numeric", "case", "decimal", "date_order", "separator"
 
@@ -31,15 +32,18 @@ def scan(
     *,
     categorical: Iterable[str] = (),
     ignore: Iterable[str] = (),
+    progress: Progress | None = None,
     **options: Any,
 ) -> Scan:
     """A table for `id3`, `cart`, the measures and `audit`, whose rows stay where they are.
 
     `source` is a DuckDB relation, a Spark DataFrame, or a path or glob of Parquet or CSV files. The
     other arguments are those of `read_table`. Files also take its options `missing`, `keep`,
-    `numeric`, `case`, `decimal`, `date_order` and `separator`.
+    `numeric`, `case`, `decimal`, `date_order` and `separator`. `progress` is called with the part
+    that is done.
     """
-    options = {name: x for name, x in options.items() if x not in (None, (), [], {})}
+    options = {name: x for name, x in options.items() if several(x)}
+    progress = progress or (lambda _: None)
     is_path, file = isinstance(source, (str, os.PathLike)), None
     for name in (name for name in options if not (is_path and name in _OPTIONS)):
         raise DataError(f"a scan of {'files' if is_path else 'a frame'} does not take {name}")
@@ -57,16 +61,17 @@ def scan(
     if target not in names or weights in ignored | chosen:
         raise DataError("the target and the weights need a column each, and neither may be ignored")
     names = [*(name for name in names if name != target), str(target), *several(weights)]
-    stored = {}
+    stored, cells = {}, {x.name: x.cells for x in grid.columns} if file and grid.separator else {}
     for name in names:
         c, dtype = f"c{places[name]}", dtypes[places[name]]
-        is_csv = file and file[0].separator
-        stored[name] = (
-            Stored.from_text(c, how) if is_csv else Stored.of(name, c, dtype, query.is_spark)
-        )
+        if cells:
+            stored[name] = Stored.from_text(c, how, cells[name].tolist())
+        else:
+            stored[name] = Stored.of(name, c, dtype, query.is_spark)
     if file:
         _check_file(*file, stored, {*chosen, target})
     query, columns, checksum, read = survey(query, stored, chosen, file)
+    progress(0.5)
     by_key = {f"k{j}": column for j, column in enumerate(columns)}
     for column in columns:
         if column.kind in (Kind.DATE, Kind.TIME) and column.name in (*chosen, target):
@@ -83,7 +88,9 @@ def scan(
     weight = f"k{len(columns)}" if weights else "CAST(1 AS DOUBLE)"
     query = query.select("h", *keys, y=f"k{len(features)}", w=weight)
     read = evolve(read, weights=weights) if file else read
-    return counted(query, checksum, Dataset(tuple(features), y, w, reading=read))
+    table = counted(query, checksum, Dataset(tuple(features), y, w, reading=read))
+    progress(1)
+    return table
 
 
 def _opened(source: Any) -> tuple[Query, list[str], list[Any]]:

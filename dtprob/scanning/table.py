@@ -85,7 +85,7 @@ class Scan(Scanned):
         return len(self) + self.sketch.n_unlabelled <= SMALL_TABLE
 
     @cached_property
-    def keys(self) -> list[str]:
+    def key_names(self) -> list[str]:
         """The features' names in the `query`."""
         return [f"k{f}" for f in range(len(self.names))]
 
@@ -136,7 +136,7 @@ class Scan(Scanned):
     def against(self, feature: str | int, threshold: object = None) -> Dataset:
         self.check_listable()
         column = self.sketch.column(feature)
-        x = part = self.keys[self.names.index(column.name)]
+        x = part = self.key_names[self.names.index(column.name)]
         if threshold is not None and column.kind is not Kind.CATEGORICAL:
             limit = column.key_at_most(rational(to_column("threshold", [threshold]).values()[0]))
             part = f"{x} <= {self.query.at([limit], '0')}"
@@ -164,7 +164,7 @@ class Scan(Scanned):
 
     def collect(self) -> Dataset:
         """The rows themselves, in order."""
-        found = checked(self.query.select("h", *self.keys, "y", "w").fetch(), self.checksum)
+        found = checked(self.query.select("h", *self.key_names, "y", "w").fetch(), self.checksum)
         found = found.filter(found["y"].is_valid())
         columns = [
             *self.sketch.features,
@@ -173,7 +173,7 @@ class Scan(Scanned):
         ]
         *features, y, w = (
             evolve(column, keys=found[key].to_numpy().astype(np.float64))
-            for column, key in zip(columns, [*self.keys, "y", "w"], strict=True)
+            for column, key in zip(columns, [*self.key_names, "y", "w"], strict=True)
         )
         weights = self.sketch.weight_column and w
         return evolve(self.sketch, features=tuple(features), target=y, weight_column=weights)
@@ -181,13 +181,15 @@ class Scan(Scanned):
     def by_value(self, names: Iterable[str]) -> Scan:
         """With a list of `levels` for each of these features, so that each key is a rank."""
         places = {
-            self.keys[self.names.index(x)]: x for x in names if self.sketch.column(x).levels is None
+            self.key_names[self.names.index(x)]: x
+            for x in names
+            if self.sketch.column(x).levels is None
         }
         query, made = ranked(
             self.query, self.checksum, {k: self.sketch.column(x) for k, x in places.items()}
         )
         features = [
-            made.get(key, c) for key, c in zip(self.keys, self.sketch.features, strict=True)
+            made.get(key, c) for key, c in zip(self.key_names, self.sketch.features, strict=True)
         ]
         return evolve(
             self, query=query, sketch=_padded(evolve(self.sketch, features=tuple(features)))

@@ -1,5 +1,6 @@
 import io
 import sys
+import time
 
 from dtprob.cli import output
 from dtprob.engine.fallback import WATCHERS
@@ -34,6 +35,9 @@ def test_progress_shows_on_a_terminal_only(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     with output.progress_bar("Fitting") as progress:
         progress(0.5)
+        deadline = time.monotonic() + 60
+        while "Fitting" not in sys.stderr.getvalue() and time.monotonic() < deadline:
+            time.sleep(0.01)
     assert "Fitting" in sys.stderr.getvalue()
     assert "50%" in sys.stderr.getvalue()
     monkeypatch.setattr(output, "QUIET_SECONDS", 60)

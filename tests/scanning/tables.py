@@ -1,10 +1,15 @@
 """Random tables, each in memory and in DuckDB."""
 
+from fractions import Fraction
+
 import duckdb
 import numpy as np
 import pyarrow as pa
 
 import dtprob
+from dtprob.scanning.level import Level
+from dtprob.scanning.query import Query
+from dtprob.spec.table import ScaledTable
 
 FEATURES = (
     lambda rng, n: rng.normal(size=n),
@@ -19,6 +24,8 @@ NUMBERS = (
     lambda rng, n: rng.integers(0, 3, n) / 10,
     lambda rng, n: 1e15 + rng.integers(0, 9, n) / 8,
     lambda rng, n: rng.standard_cauchy(n) ** 3,
+    lambda rng, n: 1e8 + rng.normal(size=n),
+    lambda rng, n: np.where(rng.random(n) < 0.5, 0, rng.normal(size=n) * 1e-6),
 )
 WEIGHTS = (
     lambda rng, n: None,
@@ -61,8 +68,41 @@ def assert_same_report(model, data, scanned, **options):
     )
     for own, right in zip(content(found), content(expected), strict=True):
         assert own == right, (own, right)
+    assert set(found.trusted) >= set(expected.trusted)
     assert found.to_text().startswith(expected.summary.split(";")[0])
     return found
+
+
+def assert_exact_moments(scanned, y, weights):
+    readings = (
+        (scanned, [Fraction(repr(v)) for v in y.tolist()]),
+        (scanned.in_binary(is_single=False), [*map(Fraction, y.tolist())]),
+        (scanned.in_binary(is_single=True), [*map(Fraction, y.astype(np.float32).tolist())]),
+    )
+    exact = [Fraction(repr(w)) for w in weights.tolist()]
+    for table, values in readings:
+        (rows,) = Level.roots(table, ScaledTable.of(table.sketch, True)).nodes
+        counts = {Fraction(v, table.target_scale): w for v, w in rows.counts.items()}
+        assert (min(counts), max(counts)) == (min(values), max(values))
+        for power in 0, 1, 2:
+            expected = sum(w * v**power for v, w in zip(values, exact, strict=True))
+            assert sum(w * v**power for v, w in counts.items()) == expected * table.scale
+
+
+def signed(weights):
+    return np.random.default_rng(0).permutation(weights) * np.resize([1, -1, 1, 0], len(weights))
+
+
+def watch_passes(monkeypatch):
+    """A list that gets the number of rows that each pass brings to the driver."""
+    sizes, fetch = [], Query.fetch
+
+    def watched(*args, **sums):
+        sizes.append(len(found := fetch(*args, **sums)))
+        return found
+
+    monkeypatch.setattr(Query, "fetch", watched)
+    return sizes
 
 
 def awkward_weights(n):

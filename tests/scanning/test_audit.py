@@ -6,7 +6,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import dtprob
 from dtprob.oracle.adapters.own import from_tree
-from tests.scanning.tables import FEATURES, assert_same_report, both, random_columns
+from tests.scanning.tables import FEATURES, assert_same_report, both, random_columns, watch_passes
 
 pytestmark = pytest.mark.slow
 
@@ -77,3 +77,49 @@ def test_a_subtree_that_no_row_reaches():
     other, _ = both({"x": [5, 6, 7, 8, 9]}, [0, 1, 0, 1, 0])
     report = assert_same_report(blind(from_tree(dtprob.cart(other))), data, scanned)
     assert report.faults[0].kind == "empty_branch"
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_moved_threshold_is_a_fault_and_not_a_wrong_table(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(100, 1)), rng.normal(size=100)
+    model = DecisionTreeRegressor(max_depth=2, min_samples_leaf=10).fit(X, y + 3 * X[:, 0])
+    model.tree_.threshold[0] += 3
+    expected, found = (
+        dtprob.audit(model, table) for table in both({"a": X[:, 0]}, y + 3 * X[:, 0])
+    )
+    assert found.faults[0].node == 0
+    assert [x.expected for x in found.faults] == [x.expected for x in expected.faults]
+    with pytest.raises(dtprob.oracle.WrongDataError):
+        dtprob.audit(model, both({"a": X[::-1, 0]}, y + 3 * X[:, 0])[1])
+
+
+def test_the_report_says_that_predict_was_not_run():
+    data, scanned = both({"x": [1, 2, 3, 4]}, [0, 0, 1, 1])
+    for model in dtprob.cart(data), DecisionTreeClassifier().fit(data.X, data.y):
+        extra = {*dtprob.audit(model, scanned).trusted} - {*dtprob.audit(model, data).trusted}
+        assert extra == {"that the library's own predict follows this tree"}
+
+
+def test_each_tie_below_a_merged_leaf_is_counted_in_its_turn(monkeypatch):
+    """b and c tie. Below b, a parts the one row of class 1 from the rest; below c, nothing does."""
+    X = {"a": [1, 1, 1, 1, 0, 0], "b": [0, 0, 1, 0, 1, 1], "c": [0, 1, 0, 1, 1, 0]}
+    scanned = both(X, [0, 0, 1, 0, 0, 0])[1]
+
+    def verdict(depth):
+        leaf, options = {"nodes": [{"prediction": 0}]}, {"max_depth": depth}
+        return dtprob.audit(leaf, scanned, profile="spark", options=options).findings[0].verdict
+
+    assert (verdict(2), verdict(3)) == ("convention", "fault")
+    monkeypatch.setattr("dtprob.oracle.check.scanned.MAX_DESCENTS", 1)
+    assert verdict(2) == "unsupported"
+
+
+def test_trees_share_their_passes(monkeypatch):
+    data, scanned = both(*random_columns(1, features=FEATURES[:2]))
+    trees = [from_tree(dtprob.cart(data.take(range(k, len(data))), max_depth=2)) for k in range(9)]
+    sizes = watch_passes(monkeypatch)
+    assert_same_report(trees, data, scanned)
+    assert len(sizes) < 18
+    monkeypatch.setattr("dtprob.oracle.check.scanned.BATCH", 100)
+    assert_same_report(trees, data, scanned, trees=[1, 4, 5, 8])

@@ -4,6 +4,7 @@ from click.testing import CliRunner
 
 import dtprob
 from dtprob.cli import main
+from dtprob.sklearn import CARTClassifier
 
 ROWS = "SELECT i x, i % 3 k, i % 2 y FROM range(12) t(i)"
 
@@ -15,6 +16,15 @@ def test_a_thousand_categories_in_a_csv_or_a_join(tmp_path):
     joined = duckdb.sql("SELECT x, y FROM rows JOIN range(2) t(y) USING (y)")
     for source in path, joined:
         assert dtprob.information_gain(dtprob.scan(source), "x") == dtprob.entropy([3, 7])
+
+
+def test_timestamps_in_a_csv_are_not_counted_one_by_one(tmp_path, monkeypatch):
+    monkeypatch.setattr("dtprob.scanning.columns.MAX_LEVELS", 50)
+    moments = "TIMESTAMP '2024-01-01' + to_milliseconds(i * 1234567)"
+    rows = duckdb.sql(f"SELECT {moments} t, i > 300 y FROM range(500) t(i)")
+    rows.write_csv(path := str(tmp_path / "t.csv"))
+    found, expected = (dtprob.cart(read(path)) for read in (dtprob.scan, dtprob.read_table))
+    assert dtprob.to_json(found) == dtprob.to_json(expected)
 
 
 def test_the_rows_of_several_csv_files_keep_their_order(tmp_path):
@@ -68,6 +78,11 @@ def test_what_takes_no_scan_says_so(tmp_path):
         dtprob.folds(scanned, 2)
     with pytest.raises(dtprob.DataError, match="only for id3, cart"):
         dtprob.plot_cells(tree, scanned)
+    for call in tree.predict, CARTClassifier().fit([[0], [1]], [0, 1]).predict:
+        with pytest.raises(dtprob.DataError, match="only for id3, cart"):
+            call(scanned)
+    with pytest.raises(dtprob.DataError, match="only for id3, cart"):
+        dtprob.explain(tree, scanned)
     (model := tmp_path / "tree.json").write_text(dtprob.to_json(tree))
     done = CliRunner().invoke(main, ["audit", str(model), path, "--scan", "--header-row", "0"])
     assert "does not take header_row" in done.output

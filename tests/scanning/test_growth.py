@@ -1,10 +1,12 @@
 import duckdb
 import numpy as np
+import pyarrow as pa
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 import dtprob
-from dtprob.scanning.query import Query
-from tests.scanning.tables import FEATURES, both, random_columns
+from tests.scanning.tables import FEATURES, assert_same_report, both, random_columns, watch_passes
 
 pytestmark = pytest.mark.slow
 
@@ -13,6 +15,26 @@ def assert_same(learner, tables, **options):
     expected, found = (learner(data, engine="plain", **options) for data in tables)
     assert found == expected
     assert dtprob.to_json(found) == dtprob.to_json(expected)
+
+
+NUMBERS = st.floats(-1e200, 1e200) | st.integers(-2, 2).map(float)
+ROWS = st.tuples(NUMBERS | st.none(), st.sampled_from(["a", "b", "c", None]), NUMBERS)
+
+
+@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    rows=st.lists(st.tuples(ROWS, st.just(1.0) | st.floats(1e-9, 1e9)), min_size=2, max_size=30),
+    criterion=st.sampled_from(["gini", "entropy", "squared_error"]),
+)
+def test_duckdb_and_memory_give_equal_trees_and_reports(monkeypatch, rows, criterion):
+    monkeypatch.setattr("dtprob.scanning.table.FEW_TARGETS", 0)
+    cells, weights = zip(*rows, strict=True)
+    x, c, y = map(list, zip(*cells, strict=True))
+    X = {"x": pa.array(x, pa.float64()), "c": pa.array(c, pa.string())}
+    tables = both(X, y if criterion == "squared_error" else [int(v > 0) for v in y], list(weights))
+    assert_same(dtprob.cart, tables, criterion=criterion, max_depth=2)
+    stump = dtprob.cart(tables[0], criterion, max_depth=1, engine="plain")
+    assert_same_report(stump, *tables, options={"max_depth": 2})
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -39,15 +61,10 @@ def test_small_nodes_are_finished_in_memory(learner, seed, monkeypatch):
 
 def test_passes_grow_with_depth_and_bring_few_counts(monkeypatch):
     monkeypatch.setattr("dtprob.scanning.screen.BUDGET", 2000)
-    rng, sizes, fetch = np.random.default_rng(0), [], Query.fetch
+    rng = np.random.default_rng(0)
     X = {name: rng.normal(size=20_000) for name in "ab"}
     tables = both(X, np.sin(3 * X["a"]) + X["b"] + rng.normal(size=20_000) > 0)
-
-    def watched(*args, **sums):
-        sizes.append(len(found := fetch(*args, **sums)))
-        return found
-
-    monkeypatch.setattr(Query, "fetch", watched)
+    sizes = watch_passes(monkeypatch)
     assert dtprob.cart(tables[1], max_depth=5).n_leaves > 25
     assert len(sizes) <= 5 * 5
     assert max(sizes) < 2500
@@ -61,14 +78,8 @@ def test_ties_without_end_are_refused(monkeypatch):
 
 
 def test_a_large_node_is_not_counted_value_by_value(monkeypatch):
-    sizes, fetch = [], Query.fetch
-
-    def counting(*args, **sums):
-        sizes.append(len(found := fetch(*args, **sums)))
-        return found
-
     monkeypatch.setattr("dtprob.scanning.screen.BUDGET", 200_000)
-    monkeypatch.setattr(Query, "fetch", counting)
+    sizes = watch_passes(monkeypatch)
     rows = duckdb.sql("SELECT i x, i > 7000 y FROM range(20000) t(i)")
     assert dtprob.cart(dtprob.scan(rows)).root.split.threshold == 7000.5
     assert max(sizes) < 1000

@@ -28,6 +28,11 @@ ALIKE = {
     "no values": "a,b,y\nNA,1,p\n,2,q\n",
     "past the doubles": "a,y\n1e999,p\n1e-999,q\n",
     "a blank line": "a,y\n1,p\n\n2,q\n",
+    "rows of commas": "a,y\n1,p\n,\n2,\n , \n3,q\n,\n",
+    "timestamps": "t,y\n1969-12-31 23:59:59.999999,p\nNA,q\n2024-03-31T02:30:00,q\n",
+    "time zones": "t,y\n2024-03-31T02:30:00.5-05:30,p\n2024-01-01 00:00:00+01,q\n"
+    "1900-01-01 00:00:00Z,q\n2024-01-01 00:00:00,p\n",
+    "timestamps of two forms": "t,y\n2024-03-31 02:30:00,p\n2 Jan 1999,q\n",
     "tabs": "a\ty\ntrue\t1\nfalse\t2",
 }
 REFUSED = {
@@ -40,6 +45,7 @@ REFUSED = {
     "n,a,y\n" + "x,1,2\nz,3,4\n" * 200 + "Total,9,9\n": "totals",
     "a,y\n" + "x,p\nz,q\n" * 200 + "a,y\nx,p\n": "repeats the column names",
     "a,y\n" + "1,p\n2,q\n" * 200 + "1,2,p\n1,p\n": "cannot read the scanned table",
+    "t,y\n2024-02-28 00:00:00,p\n2024-02-30 00:00:00,q\n": "is not a date",
     "a,y\n": "no rows|second",
 }
 
@@ -129,6 +135,16 @@ def test_a_change_during_a_fit_is_seen(database):
     assert database.sql("SHOW ALL TABLES").project("name").fetchall() == [("t",)]
 
 
+def test_progress_rises_to_one(database):
+    steps = [[], [], []]
+    scanned = dtprob.scan(database.table("t"), progress=steps[0].append)
+    tree = dtprob.cart(scanned, max_depth=3, progress=steps[1].append)
+    dtprob.audit(tree, scanned, progress=steps[2].append)
+    for each in steps:
+        assert each == sorted(each)
+        assert 0 < each[0] < each[-1] == 1
+
+
 def test_refusals_need_no_pass_and_a_lost_connection_is_named(database):
     scanned = dtprob.scan(database.table("t"))
     database.close()
@@ -182,13 +198,13 @@ def test_the_engine_adds_each_weight_as_its_shortest_decimal():
 
 @pytest.mark.slow
 def test_ctrl_c_stops_a_scan():
-    """DuckDB sometimes finishes its query first, so the pass is kept short."""
+    """The pass would take days."""
     script = """if True:
-        import duckdb, dtprob, signal, threading
-        rows = duckdb.sql("SELECT sin(i) x, i % 2 y FROM range(30000000) t(i)")
+        import duckdb, dtprob, os, signal, threading
+        rows = duckdb.sql("SELECT sin(i) x, i % 2 y FROM range(10000000000000) t(i)")
         dtprob.scan(duckdb.sql("SELECT 1 x, 1 y"))
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+        threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
         try:
             dtprob.scan(rows)
         except KeyboardInterrupt:

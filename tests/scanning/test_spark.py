@@ -1,6 +1,8 @@
 """Real Spark, in one session: as the engine that counts, and as the library under audit."""
 
 import datetime as dt
+import subprocess
+import sys
 from decimal import Decimal
 from fractions import Fraction
 
@@ -10,7 +12,7 @@ import pytest
 
 import dtprob
 from tests.scanning.spark import local_spark
-from tests.scanning.tables import assert_same_report, awkward_weights
+from tests.scanning.tables import assert_exact_moments, assert_same_report, awkward_weights, signed
 from tests.support import needs_program, real_table
 
 pytestmark = pytest.mark.slow
@@ -122,26 +124,75 @@ def test_a_weighted_regression_tree(spark):
 def test_a_forest_with_its_bootstraps(spark, monkeypatch):
     from pyspark.ml.classification import RandomForestClassifier
 
-    monkeypatch.setattr("dtprob.scanning.table.SMALL_TABLE", 10_000)
     X, y = arrays("glass")
     learner = RandomForestClassifier(
         numTrees=4, maxDepth=4, impurity="entropy", minInstancesPerNode=3, seed=0
     )
     model = learner.fit(frame := training_frame(spark, X, y))
-    report = dtprob.audit(model, dtprob.scan(frame))
-    assert report.ok, report
-    assert dtprob.audit(model, dtprob.scan(frame), options={"max_features": 9}).faults
+    data, counted = dtprob.Dataset.from_arrays(X, y), scanned(frame)
+    assert assert_same_report(model, data, counted).ok
+    assert assert_same_report(model, data, counted, options={"max_features": 9}, trees=[2]).faults
     assert dtprob.audit(model, X[::-1][1:], y[::-1][1:]).counts["unsupported"]
+    report = dtprob.audit(model, scanned(frame.repartition(5)))
+    assert not report.faults
+    assert "each tree drew are unknown" in report.new[0].reason
+
+
+def test_a_weighted_forest_that_draws_without_replacement(spark, monkeypatch):
+    from pyspark.ml.regression import RandomForestRegressor
+
+    X, y = arrays("cpu")
+    how = {"bootstrap": False, "subsamplingRate": 0.6, "minWeightFractionPerNode": 0.03}
+    learner = RandomForestRegressor(numTrees=2, maxDepth=3, weightCol="w", seed=0, **how)
+    frame = training_frame(spark, X, y / 7, 1 + np.arange(len(y)) % 4 / 4)
+    model, table, reports = learner.fit(frame), scanned(frame), []
+    for size in 0, 10_000:
+        monkeypatch.setattr("dtprob.scanning.table.SMALL_TABLE", size)
+        reports.append(dtprob.audit(model, table))
+    assert reports[0].ok, reports[0]
+    assert reports[0].summary == reports[1].summary
+
+
+def test_thresholds_that_spark_sampled(spark):
+    from pyspark.ml.classification import RandomForestClassifier
+
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(20_000, 2))
+    y = X[:, 0] + X[:, 1] / 2 + rng.normal(size=20_000) > 0
+    how = {"numTrees": 2, "maxDepth": 3, "featureSubsetStrategy": "all", "seed": 7}
+    model = RandomForestClassifier(**how).fit(frame := training_frame(spark, X, y))
+    report = dtprob.audit(model, table := dtprob.scan(frame))
+    assert report.ok, report
+    assert not any("uses nowhere" in what or "merged" in what for what in report.trusted)
+    assert "merged_leaves" in {finding.reason for finding in report.findings}
+    faults = dtprob.audit(model, table, options={"max_depth": 4}, trees=[0]).faults
+    assert {fault.kind for fault in faults} == {"early_stop"}
+
+
+@pytest.mark.parametrize("n_values", [100, 10**6])
+def test_other_partitions_raise_no_alarm(spark, n_values):
+    """With few values, another sample is likely to give the stump's threshold too."""
+    from pyspark.ml.regression import DecisionTreeRegressor
+
+    x = np.random.default_rng(0).integers(0, n_values, 30_000)
+    frame = training_frame(spark, x[:, None], x > 0.41 * n_values)
+    model = DecisionTreeRegressor(maxDepth=1, seed=0).fit(frame)
+    report = dtprob.audit(model, dtprob.scan(frame.repartition(3)))
+    assert report.ok, report
+    assert "those of Spark's thresholds that the model uses nowhere" in report.trusted
 
 
 @pytest.mark.parametrize(("x", "y"), [([0, 1], [1e8, 1e8 + 1]), ([0.3, 0.1 + 0.2], [0, 1])])
-def test_known_faults(spark, x, y):
+@pytest.mark.parametrize("copies", [1, 2**13])
+def test_known_faults(spark, x, y, copies):
     from pyspark.ml.regression import DecisionTreeRegressor
 
-    X = [[each] for each in x]
-    model = DecisionTreeRegressor().fit(training_frame(spark, X, y))
-    (fault,) = dtprob.audit(model, X, y).harmful
-    assert (fault.kind, fault.shortfall) == ("early_stop", 0.25)
+    X, y = [[each] for each in x] * copies, y * copies
+    model = DecisionTreeRegressor(seed=0).fit(frame := training_frame(spark, X, y))
+    for table in [X, y], [dtprob.scan(frame)]:
+        if copies == 1 or len(table) == 1:
+            (fault,) = dtprob.audit(model, *table).harmful
+            assert (fault.kind, fault.shortfall) == ("early_stop", 0.25)
 
 
 def test_a_leaf_found_by_subtraction_is_no_fault(spark):
@@ -158,6 +209,50 @@ def test_spark_adds_each_weight_as_its_shortest_decimal(spark):
     frame = spark.createDataFrame(pa.table({"y": np.arange(len(weights)), "w": weights}))
     found = dtprob.scan(frame, "y", "w").distribution().weights
     assert found == tuple(Fraction(repr(w)) for w in weights.tolist())
+
+
+def test_spark_sums_targets_and_their_squares_exactly(spark):
+    y = signed(weights := awkward_weights(100))
+    frame = spark.createDataFrame(pa.table({"y": y, "w": weights}))
+    assert_exact_moments(dtprob.scan(frame, "y", "w"), y, weights)
+
+
+def test_a_failed_job_is_named_by_its_cause(spark):
+    frame = spark.range(9).selectExpr("CAST(raise_error('the disk is gone') AS INT) AS x", "id")
+    with pytest.raises(dtprob.DataError, match="cannot read the scanned table.*the disk is gone"):
+        dtprob.scan(frame)
+
+
+def test_ctrl_c_and_a_lost_session(spark, tmp_path):
+    script = f"""if True:
+        import dtprob, os, signal, threading, time
+        from tests.scanning.spark import local_spark
+        def when_busy(act):
+            def watch():
+                while not tracker.getActiveJobsIds():
+                    time.sleep(0.05)
+                act()
+            threading.Thread(target=watch).start()
+        with local_spark({str(tmp_path)!r}) as spark:
+            tracker = spark.sparkContext.statusTracker()
+            endless = spark.range(0, 10**9, 1, 1000).selectExpr("sin(id) x", "id % 2 y")
+            java = spark.sparkContext._gateway.proc
+            for act in lambda: os.kill(os.getpid(), signal.SIGINT), java.kill:
+                when_busy(act)
+                try:
+                    dtprob.scan(endless)
+                except KeyboardInterrupt:
+                    print("interrupted", spark.range(3).count(), flush=True)
+                    while tracker.getActiveJobsIds():
+                        time.sleep(0.05)
+                except dtprob.DataError as error:
+                    print(error, flush=True)
+            os._exit(0)
+    """
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, timeout=200
+    )
+    assert "interrupted 3\ncannot read the scanned table" in done.stdout, done.stderr
 
 
 def test_spark_orders_categories_by_count_and_not_by_share(spark):

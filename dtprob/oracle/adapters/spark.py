@@ -17,6 +17,7 @@ from dtprob.oracle.check.table import doubles
 from dtprob.oracle.fitted import Claim, Fitted, Question
 from dtprob.oracle.profiles import SPARK
 from dtprob.oracle.verdicts import WrongDataError
+from dtprob.scanning.query import reading
 from dtprob.scanning.table import Scan
 
 _KINDS = "DecisionTreeClassificationModel", "DecisionTreeRegressionModel"
@@ -35,14 +36,17 @@ def from_spark(
     from pyspark import __version__
 
     kind = type(model).__name__
-    if kind not in _KINDS + _FORESTS or not hasattr(model._java_obj, "numFeatures"):
+    with reading("Spark's model"):
+        is_tree = kind in _KINDS + _FORESTS and hasattr(model._java_obj, "numFeatures")
+        n_features = is_tree and model.numFeatures
+    if not is_tree:
         raise DataError(
             f"cannot audit a {kind}: give Spark's fitted decision tree or random forest, from a "
             "session that is not Spark Connect; of a PipelineModel, give stages[-1]"
         )
-    if model.numFeatures != len(data.features):
+    if n_features != len(data.features):
         raise WrongDataError(
-            f"it has {len(data.features)} features, but the model has {model.numFeatures}"
+            f"it has {len(data.features)} features, but the model has {n_features}"
         )
     java, is_forest = model._java_obj, kind in _FORESTS
     large = None if scan is None or scan.is_small else scan

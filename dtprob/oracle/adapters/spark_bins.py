@@ -134,7 +134,7 @@ def _sampled(
 
 
 def _number(scan: Scan, j: int) -> str:
-    key, levels = scan.keys[j], scan.sketch.features[j].levels
+    key, levels = scan.key_names[j], scan.sketch.features[j].levels
     return key if levels is None else scan.query.at([*map(float, levels)], key)
 
 
