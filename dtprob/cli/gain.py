@@ -1,6 +1,6 @@
 """`dtprob gain`."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
@@ -25,8 +25,6 @@ from dtprob.formats.text import counted
 from dtprob.learn.learners import cart
 from dtprob.probability import information
 from dtprob.probability.chance import MAX_SHUFFLED_ROWS
-from dtprob.scanning.stumps import best_thresholds, errors_left
-from dtprob.scanning.table import Scan
 from dtprob.spec.conventions import midpoint
 from dtprob.spec.criteria import CRITERIA
 from dtprob.tree import Branch, Feature, Leaf, Node, Split, Threshold
@@ -94,7 +92,13 @@ def _is_cut(column: Column) -> bool:
     return column.kind is not Kind.CATEGORICAL and len(column.distinct) > 1
 
 
-def _class_lines(data: Dataset | Scan, wanted: dict[str, Any]) -> Iterator[Line]:
+def _thresholds(data: Dataset) -> Iterator[tuple[Fraction | None, Dataset]]:
+    return ((best_threshold(data, c) if _is_cut(c) else None, data) for c in data.features)
+
+
+def _class_lines(
+    thresholds: Iterable[tuple[Fraction | None, Dataset]], data: Dataset, wanted: dict[str, Any]
+) -> Iterator[Line]:
     @lru_cache(maxsize=1024)  # in a wide table, many features have the same counts
     def scores(counts: measures.Counted) -> dict[str, Score]:
         found: dict[str, Score] = dict.fromkeys(wanted)
@@ -103,11 +107,7 @@ def _class_lines(data: Dataset | Scan, wanted: dict[str, Any]) -> Iterator[Line]
                 found[name] = measure(counts)
         return found
 
-    if isinstance(data, Scan):
-        sources = best_thresholds(data)
-    else:
-        sources = ((best_threshold(data, c) if _is_cut(c) else None, data) for c in data.features)
-    for column, (at, source) in zip(outline(data).features, sources, strict=True):
+    for column, (at, source) in zip(data.features, thresholds, strict=True):
         counts = measures.count(source, column.name, {} if at is None else {"threshold": at})
         split = None if at is None else Threshold(column.name, at, 1)
         test = _test(column, split) if _is_cut(column) else counted(len(counts.table), "value")
@@ -190,7 +190,9 @@ def command(table: str, exact: bool, by: str | None, scan: bool, **options: Any)
     if scan and by == "absolute_error":
         raise DataError("--scan does not take --by absolute_error")
     rows: Any = (scan_table if scan else load_table)(table, **options)
-    if not scan or rows.is_small:
+    if is_counted := scan and not rows.is_small:
+        from dtprob.scanning import stumps
+    else:
         rows = (rows.collect() if scan else rows).without_zero_weights()
     data = outline(rows)
     by = by or ("gain" if data.has_classes else "squared_error")
@@ -208,9 +210,10 @@ def command(table: str, exact: bool, by: str | None, scan: bool, **options: Any)
             if by in CHANCE_MEASURES or (is_whole and total <= MAX_QUICK_ROWS):
                 wanted = wanted | CHANCE_MEASURES
             overall = {name: CRITERIA[name].impurity(target) for name in ("entropy", "gini")}
-            found = _class_lines(rows, wanted)
+            thresholds = stumps.best_thresholds(rows) if is_counted else _thresholds(rows)
+            found = _class_lines(thresholds, data, wanted)
         else:
-            errors = errors_left(rows) if isinstance(rows, Scan) else _errors_left(rows, by)
+            errors = stumps.errors_left(rows) if is_counted else _errors_left(rows, by)
             overall = next(errors)[1]
             pairs = zip(data.features, errors, strict=True)
             found = ((c.name, _test(c, split), scores) for c, (split, scores) in pairs)

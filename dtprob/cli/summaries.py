@@ -54,8 +54,9 @@ def looks_like_id(column: Column) -> bool:
 def table_notes(table: Dataset | Scanned, classes: bool) -> Iterator[str]:
     """What was taken as the target, the task and each column's kind."""
     data = outline(table)
-    n_classes = counted(len(data.target.distinct), "class", "classes")
-    task = f"classification, {n_classes}" if classes else "regression"
+    is_listed = data is table or data.has_classes or not classes
+    n_classes = len(data.target.distinct if is_listed else table.distribution())
+    task = f"classification, {counted(n_classes, 'class', 'classes')}" if classes else "regression"
     yield f"{counted(len(table), 'row')}; target {quoted(data.target.name)} ({task})"
     if data.n_unlabelled:
         yield f"left out {counted(data.n_unlabelled, 'row')} with no target"

@@ -15,7 +15,7 @@ from dtprob.data import Column, Kind
 from dtprob.data.cells import to_column
 from dtprob.data.reading import Notation, Reading
 from dtprob.errors import DataError, LimitError
-from dtprob.exact import parse_decimal
+from dtprob.exact import from_float, parse_decimal
 from dtprob.read import notation
 from dtprob.read.dates import year_span
 from dtprob.read.grid import TEXT, Grid
@@ -248,6 +248,32 @@ def _check_cells(
     for name, text in ((name, x) for name, pairs in texts.items() for x, _ in pairs if is_csv):
         if text[:1] == '"':
             raise DataError(f"column {name!r}: {shown(text)} has quotes that a scan cannot take")
+
+
+def ranked(
+    query: Query, checksum: int, columns: Mapping[str, Column]
+) -> tuple[Query, dict[str, Column]]:
+    """These columns of doubles, with ranks for keys."""
+    if not columns:
+        return query, {}
+    (sizes,) = query.fetch(**{key: f"approx_count_distinct({key})" for key in columns}).to_pylist()
+    for key in (key for key in columns if sizes[key] > 2 * MAX_LEVELS):
+        raise too_many(columns[key].name)
+    found = query.select("h", *columns).stacked(*columns).fetch("f", "x", h=CHECKSUM)
+    places, values = (checked(found, checksum * len(columns))[x].to_numpy() for x in "fx")
+    made, codes = {}, {}
+    for f, (key, column) in enumerate(columns.items()):
+        doubles = np.sort(values[(places == f) & ~np.isnan(values)]).tolist()
+        if len(doubles) > MAX_LEVELS:
+            raise too_many(column.name)
+        codes[key] = doubles, [*map(float, range(len(doubles)))]
+        ranks = [
+            *range(len(doubles) * bool(len(column.distinct))),
+            *[math.nan] * column.has_missing,
+        ]
+        levels = tuple(map(from_float, doubles))
+        made[key] = evolve(column, keys=np.array(ranks, np.float64), levels=levels)
+    return query.recoded(codes), made
 
 
 def too_many(name: str, odd: str | None = None) -> LimitError:

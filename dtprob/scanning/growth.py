@@ -61,7 +61,7 @@ def fit_scanned(scan: Scanned, rules: GreedyRules, engine: str, progress: Progre
         levels.append([made[i] for i in range(len(made))])
         if (n_nodes := n_nodes + len(made)) > 2 * len(scan) + MAX_EXTRA_NODES:
             raise LimitError("sharing missing values has grown the tree too large; set max_depth")
-        tests = {i: test_of(ranked, x) for i, x in enumerate(levels[-1]) if isinstance(x, Split)}
+        tests = {i: split_test(ranked, x) for i, x in enumerate(levels[-1]) if isinstance(x, Split)}
         if progress:
             progress(len(levels) / max(expected, len(levels) + 0.5) if tests else 1.0)
         if not tests:
@@ -126,7 +126,7 @@ def _batches(level: Level, nodes: Sequence[int]) -> Iterator[list[int]]:
             batch, cells = [], 0
 
 
-def test_of(scan: Scan, split: Split) -> Test:
+def split_test(scan: Scan, split: Split) -> Test:
     """Where a split sends each key."""
     column = scan.sketch.column(split.feature)
     start = scan.names.index(column.name), split.n_branches, split.route(None)

@@ -173,7 +173,9 @@ class Level:
         kept = [x for x in self.query.columns if x == "y" or "_unit" in x]
         cuts = [edges[self.streams[s][0]][f] for s, f in pairs]
         query = self.cells({pair: k for k, pair in enumerate(pairs)}, *kept)
-        query = query.ranked({"x": [each or [] for each in cuts]}, "slot")
+        lists = dict[tuple[float, ...], int]()  # most nodes have just a library's own bins
+        which = [lists.setdefault(tuple(each or ()), len(lists)) for each in cuts]
+        query = query.let(which=query.at(which, "slot")).ranked({"x": [*lists]}, "which")
         by_value = query.at([int(each is None) for each in cuts], "slot")
         part = f"WHEN {by_value} = 1 OR x IS NULL THEN x ELSE x_rank"
         query = query.let(part=f"CASE WHEN slot IS NULL THEN NULL {part} END")

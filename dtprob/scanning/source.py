@@ -16,10 +16,10 @@ from dtprob.errors import DataError, checked_name
 from dtprob.read.grid import Grid
 from dtprob.read.notation import is_number
 from dtprob.read.options import Options, several
-from dtprob.scanning.columns import Stored, survey
+from dtprob.scanning.columns import Stored, ranked, survey
 from dtprob.scanning.files import open_files
 from dtprob.scanning.query import Query, reading
-from dtprob.scanning.table import Scan, counted, ranked
+from dtprob.scanning.table import Scan, counted
 from dtprob.spec.learner import Progress
 
 _OPTIONS = "missing", "keep", "numeric", "case", "decimal", "date_order", "separator"

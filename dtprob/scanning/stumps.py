@@ -11,7 +11,7 @@ from attrs import evolve
 
 from dtprob.data import Column, Dataset, Kind
 from dtprob.exact import Loss, unscaled
-from dtprob.scanning.growth import test_of
+from dtprob.scanning.growth import split_test
 from dtprob.scanning.level import Level
 from dtprob.scanning.screen import Screen
 from dtprob.scanning.table import Scan
@@ -65,7 +65,7 @@ def errors_left(scan: Scan) -> Iterator[tuple[Split | None, dict[str, Any]]]:
     sketch = evolve(scan.sketch, features=(*scan.sketch.features, scan.sketch.target))
     scan = evolve(scan, query=scan.query.let(**{f"k{len(scan.names)}": "y"}), sketch=sketch)
     (whole,) = _errors(Level(scan, scan.query, root.nodes, root.streams))
-    tests = dict(enumerate(test_of(scan, split) for split in splits if split))
+    tests = dict(enumerate(split_test(scan, split) for split in splits if split))
     sides: Iterator[dict[str, Loss]] = iter(())
     if tests:
         level = Level.roots(scan, table, [*tests])

@@ -20,14 +20,14 @@ from dtprob.data.scanned import Scanned
 from dtprob.errors import DataError, LimitError
 from dtprob.exact import Rational, common_scale, from_float, rational, unscaled
 from dtprob.probability import Distribution
-from dtprob.scanning.columns import CHECKSUM, MAX_LEVELS, checked, too_many
+from dtprob.scanning.columns import CHECKSUM, checked, ranked
 from dtprob.scanning.query import Query, rows_of
 from dtprob.scanning.sums import USUAL, WEIGHT, in_binary_units, in_decimal_units
 from dtprob.spec.table import ScaledTable
 
 Table = TypeVar("Table", bound=ScaledTable)
 
-FEW_TARGETS = 1000
+FEW_TARGETS = 100
 """A numeric target of more values is summed, and not counted value by value."""
 
 MAX_TARGETS = 2_000_000
@@ -100,6 +100,7 @@ class Scan(Scanned):
         return checked(query.fetch(*keys, **sums, h=CHECKSUM), self.checksum)
 
     def distribution(self) -> Distribution:
+        """The distribution of the target, with the rows' weights."""
         return next(self.distributions(self.query))[1]
 
     def distributions(self, query: Query) -> Iterator[tuple[int, Distribution]]:
@@ -194,32 +195,6 @@ class Scan(Scanned):
         return evolve(
             self, query=query, sketch=_padded(evolve(self.sketch, features=tuple(features)))
         )
-
-
-def ranked(
-    query: Query, checksum: int, columns: Mapping[str, Column]
-) -> tuple[Query, dict[str, Column]]:
-    """These columns of doubles, with ranks for keys."""
-    if not columns:
-        return query, {}
-    (sizes,) = query.fetch(**{key: f"approx_count_distinct({key})" for key in columns}).to_pylist()
-    for key in (key for key in columns if sizes[key] > 2 * MAX_LEVELS):
-        raise too_many(columns[key].name)
-    found = query.select("h", *columns).stacked(*columns).fetch("f", "x", h=CHECKSUM)
-    places, values = (checked(found, checksum * len(columns))[x].to_numpy() for x in "fx")
-    made, codes = {}, {}
-    for f, (key, column) in enumerate(columns.items()):
-        doubles = np.sort(values[(places == f) & ~np.isnan(values)]).tolist()
-        if len(doubles) > MAX_LEVELS:
-            raise too_many(column.name)
-        codes[key] = doubles, [*map(float, range(len(doubles)))]
-        ranks = [
-            *range(len(doubles) * bool(len(column.distinct))),
-            *[math.nan] * column.has_missing,
-        ]
-        levels = tuple(map(from_float, doubles))
-        made[key] = evolve(column, keys=np.array(ranks, np.float64), levels=levels)
-    return query.recoded(codes), made
 
 
 def counted(query: Query, checksum: int, columns: Dataset, summed: str | None = None) -> Scan:

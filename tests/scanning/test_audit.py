@@ -121,5 +121,5 @@ def test_trees_share_their_passes(monkeypatch):
     sizes = watch_passes(monkeypatch)
     assert_same_report(trees, data, scanned)
     assert len(sizes) < 18
-    monkeypatch.setattr("dtprob.oracle.check.scanned.BATCH", 100)
+    monkeypatch.setattr("dtprob.oracle.check.scanned.BATCH", 20)
     assert_same_report(trees, data, scanned, trees=[1, 4, 5, 8])

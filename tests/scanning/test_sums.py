@@ -6,10 +6,11 @@ import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 from pyarrow import parquet
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import dtprob
 from dtprob.cli import main
+from dtprob.cli.summaries import table_notes
 from tests.scanning.tables import (
     FEATURES,
     assert_exact_moments,
@@ -57,6 +58,9 @@ def test_many_numbers_may_be_classes():
     data, scanned = both({"x": np.arange(80)}, np.arange(80) // 2 / 3)
     assert (tree := dtprob.cart(scanned, "gini", max_depth=2)) == dtprob.cart(data, "gini", 2)
     assert assert_same_report(tree, data, scanned).ok
+    assert "classification, 40 classes" in next(table_notes(scanned, True))
+    data, scanned = both({"x": np.arange(90)}, y := np.arange(90) // 3)
+    assert assert_same_report(DecisionTreeClassifier(max_depth=2).fit(data.X, y), data, scanned).ok
 
 
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from attrs import asdict, define, evolve, field
+from toolz import partition_all
 
 from dtprob.data import Dataset, Kind
 from dtprob.data.column import Keys
@@ -31,8 +32,8 @@ from dtprob.scanning.screen import Screen
 from dtprob.scanning.table import Scan
 from dtprob.spec.learner import Progress
 
-BATCH = 50_000
-"""Trees share their passes up to this many nodes, times the features and the listed targets."""
+BATCH = 60_000
+"""Trees, and the nodes of one depth, share their passes up to this many of `_node_size`."""
 
 MAX_DESCENTS = 8
 """How often the trees are gone down, in search of a legal growth below each merged leaf."""
@@ -59,7 +60,7 @@ def scanned_judges(
         table, options = judge.table, evolve(judge.options, min_weight_fraction=0)
         kinds = {name: column.kind for name, column in table.columns.items()}
         alike = kinds, options, table.candidates, table.is_strict
-        size += (own := len(fitted.nodes) * len(kinds) * len(table.outcomes))
+        size += (own := len(fitted.nodes) * _node_size(scan))
         if alike != last or size > BATCH:
             batches.append({})
             last, size = alike, own
@@ -72,6 +73,12 @@ def scanned_judges(
             if any(tree.unsettled for tree in forest):
                 list(_descend(roots, forest))
         yield from (tree.judge() for tree in forest)
+
+
+def _node_size(scan: Scan) -> int:
+    """About how many sums a node takes, if each feature has one bin."""
+    n_sums = len(scan.units) * len(scan.target_units or scan.sketch.target.distinct)
+    return max(len(scan.names), 1) * min(n_sums, 32)
 
 
 def _check(judge: Judge, scan: Scan) -> None:
@@ -206,12 +213,13 @@ def _descend(level: Level, forest: Sequence[_Tree]) -> Iterator[float]:
         return {i: key_test(level.scan, tree.first.table, q) for i, tree, q in asked if q}
 
     while True:
-        if new := {i: each for i, each in enumerate(places) if each[1].index is None}:
-            level.count(_edges(level, new, tests(), depth))
-            for tree, place in new.values():
-                tree.keep(place, depth)
-            for tree in forest:
-                tree.regrow()
+        new, asked = [i for i, (_, place) in enumerate(places) if place.index is None], tests()
+        for part in partition_all(max(BATCH // _node_size(level.scan), 1), new):
+            level.count(_edges(level, {i: places[i] for i in part}, asked, depth))
+        for tree, place in map(places.__getitem__, new):
+            tree.keep(place, depth)
+        for tree in forest if new else ():
+            tree.regrow()
         depth += 1
         yield depth / max(expected, depth + 0.5)
         if not (following := tests()):
