@@ -108,7 +108,10 @@ def _class_lines(
         return found
 
     for column, (at, source) in zip(data.features, thresholds, strict=True):
-        counts = measures.count(source, column.name, {} if at is None else {"threshold": at})
+        grouping = measures.Grouping()
+        if _is_cut(column):  # with no split, all the values are on one side
+            grouping["threshold"] = column.number(column.distinct[-1]) if at is None else at
+        counts = measures.count(source, column.name, grouping)
         split = None if at is None else Threshold(column.name, at, 1)
         test = _test(column, split) if _is_cut(column) else counted(len(counts.table), "value")
         yield column.name, test, scores(counts)
@@ -192,6 +195,8 @@ def command(table: str, exact: bool, by: str | None, scan: bool, **options: Any)
     rows: Any = (scan_table if scan else load_table)(table, **options)
     if is_counted := scan and not rows.is_small:
         from dtprob.scanning import stumps
+
+        rows = evolve(rows, n_rows=rows.n_counted)
     else:
         rows = (rows.collect() if scan else rows).without_zero_weights()
     data = outline(rows)

@@ -138,6 +138,8 @@ class Fitted:
     """The tree before pruning. It is not trusted: it only tells which legal tie was taken."""
     unsupported: str | None = None
     """Why the choice of splits cannot be judged, if it cannot."""
+    doubts: Mapping[FaultKind, str] = field(factory=dict)
+    """For some kinds of fault in growth, why they cannot be told from a right choice."""
     outputs: tuple[tuple[Dataset, Fitted], ...] = ()
     """With several targets: for each, its table, and this tree with that target's values."""
     trusted: tuple[str, ...] = ()

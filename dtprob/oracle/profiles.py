@@ -126,8 +126,8 @@ class Profile:
 
     spark_growth: bool = False
     """Sums come by subtraction, and a draw may hold no feature that varies."""
-    merged_leaves: str = one_of("none", "regrown", "trusted")
-    """With that, leaves of one class are merged. Such a leaf is judged by regrowth, or trusted."""
+    merged_leaves: bool = False
+    """With that, leaves of one class are merged. Such a leaf is judged by regrowth."""
 
     cut_penalty: bool = False
     """A rule of `dtprob.C45Rules`. So are `scaled_minimum`, `observed_thresholds`, `collapse`,
@@ -231,7 +231,7 @@ SPARK = Profile(
     pure_below=_EPSILON,
     limits_count_rows=True,
     spark_growth=True,
-    merged_leaves="regrown",
+    merged_leaves=True,
 )
 
 J48 = evolve(

@@ -59,7 +59,7 @@ class Screen:
     alone: bool = False
     """Whether the best cuts of each feature are wanted, and not just the node's."""
     skips_missing: bool = False
-    """Whether a feature is scored on just the rows that have it."""
+    """Whether a feature is scored on just the rows that have it, if their classes differ."""
 
     def edges(self, level: Level, wanted: Mapping[int, Sequence[int]]) -> dict[int, Edges]:
         """The cuts that survive, in some features of some nodes. Each node has just one stream."""
@@ -143,7 +143,8 @@ class Screen:
         is_known = ~np.isnan(bins[:, LOW])
         sums = bins[:, ROWS:] * (is_known[:, None] if self.skips_missing else 1)
         own, missing, total = sums * is_known[:, None], sums[~is_known].sum(0), sums.sum(0)
-        total[1] = total[1] or 1
+        if self.skips_missing and np.count_nonzero(total[2:]) < 2:
+            return (np.full(len(bins), -math.inf),) * 3
         before, after = (np.cumsum(np.vstack([0 * total, x[:-1]]), 0) for x in (own, own[::-1]))
         after, mean = after[::-1], np.maximum(total[2:] / total[1], 1e-300)
         least, most, weight = bins[:, [LEAST]], bins[:, [MOST]], own[:, [1]]

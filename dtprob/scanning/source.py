@@ -50,7 +50,7 @@ def scan(
     if is_path:
         source, grid, places = open_files(os.fspath(source), how := Options(**options))
         file, places = (grid, how), {column.name: places[column.name] for column in grid.columns}
-    query, given, dtypes = _opened(source)
+    query, given, dtypes, indexed = _opened(source)
     places = places if file else {name: j for j, name in enumerate(given)}
     chosen, ignored = {*several(categorical)}, {*several(ignore)}
     roles = map(several, (target, weights, options.get("numeric")))
@@ -61,6 +61,7 @@ def scan(
     if target not in names or weights in ignored | chosen:
         raise DataError("the target and the weights need a column each, and neither may be ignored")
     names = [*(name for name in names if name != target), str(target), *several(weights)]
+    chosen |= {*indexed} - {target, weights}
     stored, cells = {}, {x.name: x.cells for x in grid.columns} if file and grid.separator else {}
     for name in names:
         c, dtype = f"c{places[name]}", dtypes[places[name]]
@@ -93,8 +94,8 @@ def scan(
     return table
 
 
-def _opened(source: Any) -> tuple[Query, list[str], list[Any]]:
-    """A frame's rows, and the names and types of its columns. Spark's vectors are taken apart."""
+def _opened(source: Any) -> tuple[Query, list[str], list[Any], list[str]]:
+    """A frame's rows; its columns' names and types; and those that Spark declares categories."""
     frame = nw.from_native(source, pass_through=True)
     engine = getattr(frame, "implementation", nw.Implementation.UNKNOWN)
     is_spark = engine.is_pyspark() or engine.is_pyspark_connect()
@@ -104,23 +105,26 @@ def _opened(source: Any) -> tuple[Query, list[str], list[Any]]:
             f"{type(source).__name__}; for a table in memory, use Dataset.from_arrays(X, y)"
         )
     with reading():
-        names = list(frame.to_native().columns)
+        names, indexed = list(frame.to_native().columns), list[str]()
         query = Query.of(frame.to_native(), is_spark)
         if is_spark:
-            query, names = _without_vectors(query, names)
+            query, names, indexed = _without_vectors(query, names)
         dtypes = nw.from_native(query.native).collect_schema().dtypes()
     check_names(names)
     for j, stored in enumerate(() if is_spark else query.native.types):
         if str(stored) == "TIMESTAMPTZ_NS":  # Narwhals does not know it
             dtypes[j] = nw.Datetime("ns")
-    return query, names, dtypes
+    return query, names, dtypes, indexed
 
 
-def _without_vectors(query: Query, names: list[str]) -> tuple[Query, list[str]]:
+def _without_vectors(query: Query, names: list[str]) -> tuple[Query, list[str], list[str]]:
     from pyspark.ml.functions import vector_to_array
 
-    frame, parts = query.native, {}
+    frame, parts, indexed = query.native, {}, []
     for name, field in zip(names, frame.schema.fields, strict=True):
+        declared = field.metadata.get("ml_attr", {})
+        indexed += [name] * (declared.get("type") == "nominal")
+        indexed += [f"{name}[{x['idx']}]" for x in declared.get("attrs", {}).get("nominal", ())]
         if type(field.dataType).__name__ != "VectorUDT":
             parts[name, -1] = frame[field.name]
         elif first := frame.select(field.name).dropna().first():
@@ -128,7 +132,7 @@ def _without_vectors(query: Query, names: list[str]) -> tuple[Query, list[str]]:
                 (name, j): vector_to_array(frame[field.name])[j] for j in range(len(first[0]))
             }
     names = [name if j < 0 else f"{name}[{j}]" for name, j in parts]
-    return Query.of(frame.select(*parts.values()), True), names
+    return Query.of(frame.select(*parts.values()), True), names, indexed
 
 
 def _check_file(

@@ -118,7 +118,7 @@ def test_a_weighted_regression_tree(spark):
     model = learner.fit(training_frame(spark, X, y / 10, weights))
     report = dtprob.audit(model, X, y / 10, weights)
     assert report.ok, report
-    assert not any("uses nowhere" in what for what in report.trusted)
+    assert "bins" in {finding.reason for finding in report.findings}
 
 
 def test_a_forest_with_its_bootstraps(spark, monkeypatch):
@@ -163,7 +163,6 @@ def test_thresholds_that_spark_sampled(spark):
     model = RandomForestClassifier(**how).fit(frame := training_frame(spark, X, y))
     report = dtprob.audit(model, table := dtprob.scan(frame))
     assert report.ok, report
-    assert not any("uses nowhere" in what or "merged" in what for what in report.trusted)
     assert "merged_leaves" in {finding.reason for finding in report.findings}
     faults = dtprob.audit(model, table, options={"max_depth": 4}, trees=[0]).faults
     assert {fault.kind for fault in faults} == {"early_stop"}
@@ -178,8 +177,46 @@ def test_other_partitions_raise_no_alarm(spark, n_values):
     frame = training_frame(spark, x[:, None], x > 0.41 * n_values)
     model = DecisionTreeRegressor(maxDepth=1, seed=0).fit(frame)
     report = dtprob.audit(model, dtprob.scan(frame.repartition(3)))
+    assert not report.faults
+    assert report.ok or "Spark did not sample" in report.new[0].reason
+
+
+def test_a_model_that_shows_no_sample_is_not_ok(spark):
+    """One leaf fits every sample. Rows in memory give none at all."""
+    from pyspark.ml.regression import DecisionTreeRegressor
+
+    x = np.random.default_rng(0).normal(size=15_000)
+    model = DecisionTreeRegressor(maxDepth=0, seed=0).fit(
+        frame := training_frame(spark, x[:, None], x)
+    )
+    for table in [dtprob.scan(frame)], [x[:, None], x]:
+        (finding,) = dtprob.audit(model, *table, options={"max_depth": 1}).new
+        assert (finding.verdict, "Spark did not sample" in finding.reason) == ("unsupported", True)
+
+
+def test_a_shuffled_frame_gives_its_thresholds(spark):
+    from pyspark.ml.regression import DecisionTreeRegressor
+
+    X = np.random.default_rng(0).normal(size=(15_000, 2))
+    frame = training_frame(spark, X, X.sum(1)).repartition(4)
+    report = dtprob.audit(DecisionTreeRegressor(maxDepth=2, seed=0).fit(frame), dtprob.scan(frame))
     assert report.ok, report
-    assert "those of Spark's thresholds that the model uses nowhere" in report.trusted
+
+
+def test_categories_that_only_a_merged_split_used(spark):
+    """{0, 2} against {1, 3} is best, and both predict 0. As numbers, 0 alone would predict 1."""
+    from pyspark.ml.classification import DecisionTreeClassifier
+    from pyspark.ml.feature import VectorIndexer
+
+    sizes = [8, 22, 100, 0, 60, 40, 100, 0]
+    X, y = np.repeat(np.arange(8) // 2, sizes)[:, None], np.repeat(np.arange(8) % 2, sizes)
+    frame = training_frame(spark, X, y)
+    frame = VectorIndexer(inputCol="features", outputCol="coded").fit(frame).transform(frame)
+    model = DecisionTreeClassifier(featuresCol="coded", maxDepth=1).fit(frame)
+    assert dtprob.audit(model, dtprob.scan(frame.select("coded", "label"))).ok
+    assert dtprob.audit(model, dtprob.Dataset.from_arrays(X, y, categorical=[0])).ok
+    (finding,) = dtprob.audit(model, X, y).new
+    assert (finding.verdict, "may be categories" in finding.reason) == ("unsupported", True)
 
 
 @pytest.mark.parametrize(("x", "y"), [([0, 1], [1e8, 1e8 + 1]), ([0.3, 0.1 + 0.2], [0, 1])])

@@ -54,6 +54,17 @@ def test_a_tree_lists_each_target_once(monkeypatch):
     assert sorted(sizes)[-2] < 500
 
 
+def test_a_feature_that_only_one_class_has_is_not_cut(tmp_path, monkeypatch):
+    """Half the rows have it, so its split information is one bit."""
+    rows = duckdb.sql("SELECT CASE WHEN i % 2 = 0 THEN i END x, i % 2 y FROM range(3000) t(i)")
+    rows.write_parquet(path := str(tmp_path / "t.parquet"))
+    sizes = watch_passes(monkeypatch)
+    for how in [], ["--scan"]:
+        line = CliRunner().invoke(main, ["gain", path, *how]).stdout.splitlines()[-1].split()
+        assert (line[1], line[5]) == ("none", "1.000000")
+    assert max(sizes) < 100
+
+
 def test_many_numbers_may_be_classes():
     data, scanned = both({"x": np.arange(80)}, np.arange(80) // 2 / 3)
     assert (tree := dtprob.cart(scanned, "gini", max_depth=2)) == dtprob.cart(data, "gini", 2)

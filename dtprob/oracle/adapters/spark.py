@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from attrs import evolve
 
-from dtprob.data import Dataset
+from dtprob.data import Column, Dataset, Kind
 from dtprob.errors import DataError
 from dtprob.exact import Rational, rational
 from dtprob.oracle.adapters.spark_bins import known_thresholds
@@ -16,12 +16,15 @@ from dtprob.oracle.adapters.spark_draws import drawn, guessed_draws, with_draws
 from dtprob.oracle.check.table import doubles
 from dtprob.oracle.fitted import Claim, Fitted, Question
 from dtprob.oracle.profiles import SPARK
-from dtprob.oracle.verdicts import WrongDataError
+from dtprob.oracle.verdicts import FaultKind, WrongDataError
 from dtprob.scanning.query import reading
 from dtprob.scanning.table import Scan
+from dtprob.spec.table import distinct_values
 
 _KINDS = "DecisionTreeClassificationModel", "DecisionTreeRegressionModel"
 _FORESTS = "RandomForestClassificationModel", "RandomForestRegressionModel"
+_CHOICES = FaultKind.EARLY_STOP, FaultKind.SUBOPTIMAL_SPLIT
+_ADVICE = "scan the training DataFrame, and fit with an explicit seed"
 
 
 def is_spark(model: Any) -> bool:
@@ -49,7 +52,6 @@ def from_spark(
             f"it has {len(data.features)} features, but the model has {n_features}"
         )
     java, is_forest = model._java_obj, kind in _FORESTS
-    large = None if scan is None or scan.is_small else scan
     n_classes = getattr(model, "numClasses", 0)
     members = [
         _nodes(tree.rootNode(), n_classes) for tree in (java.trees() if is_forest else [java])
@@ -60,15 +62,24 @@ def from_spark(
     for q in (node.question for nodes in trees for node in nodes):
         if q and q.threshold is not None:
             used[int(q.feature)].add(float(q.threshold))
-    candidates, is_whole = known_thresholds(java, used, data, large)
+    # Of a feature that it never tests, a model does not say whether it is categories.
+    codes = {j: k for j in used if not used[j] and (k := _arity(data.features[j], scan))}
+    arities |= {j: k for j, k in codes.items() if data.features[j].kind is Kind.CATEGORICAL}
+    used = {j: each for j, each in used.items() if j not in arities}
+    unsure = {j: k for j, k in codes.items() if j in used and 2 < k <= java.getMaxBins()}
+    candidates, is_sure = known_thresholds(java, used, data, scan)
+    n_bins, doubts = min(java.getMaxBins(), len(scan or data)), dict[FaultKind, str]()
+    for j, k in unsure.items() if n_classes else ():
+        why = f"{data.names[j]!r} may be categories; if so, name it in `categorical`"
+        is_many = n_classes > 2 and 2 ** (k - 1) > n_bins
+        doubts |= dict.fromkeys(_CHOICES[: 1 + is_many], why)
+    if not is_sure:
+        why = f"a better split may need a threshold that Spark did not sample; {_ADVICE}"
+        doubts |= dict.fromkeys(_CHOICES, why)
     merges = n_classes and (not model.hasParam("pruneTree") or java.getPruneTree())
-    way = "none" if not merges else "regrown" if is_whole else "trusted"
-    trusted = ["those of Spark's thresholds that the model uses nowhere"] * (not is_whole)
-    trusted += ["each leaf that may be a merged subtree"] * (way == "trusted")
-    trusted += ["how the forest combines its trees"] * is_forest
     shell = Fitted(
         nodes=(),
-        profile=evolve(SPARK, merged_leaves=way),
+        profile=evolve(SPARK, merged_leaves=bool(merges)),
         library=f"spark {__version__}",
         options={
             "criterion": java.getImpurity().replace("variance", "squared_error"),
@@ -82,9 +93,9 @@ def from_spark(
         classes=tuple(range(n_classes)) or None,
         candidates=dict(candidates.items()),
         derived=True,
-        trusted=tuple(trusted),
+        doubts=doubts,
+        trusted=("how the forest combines its trees",) * is_forest,
     )
-    n_bins = min(java.getMaxBins(), len(scan or data))
     if n_classes > 2 and any(2 ** (k - 1) > n_bins for k in arities.values()):
         shell = evolve(shell, unsupported="Spark tries only some partitions of so many categories")
     if data.weight_column and not doubles(data.weight_column).all():
@@ -120,14 +131,14 @@ def _with_bootstraps(
         weights = np.array(data.weights, float)
         tries = guessed_draws(java, len(data), n)
         if scan is not None and is_in_spark:
-            rows = with_draws(java, scan.query.select("y"), n).fetch().drop_null()
+            rows = with_draws(java, scan.query, n).select("y", "draws").fetch().drop_null()
             tries = iter([np.array(rows["draws"].to_pylist())])
         if (draws := next((x for x in tries if fit(weights @ x)), None)) is not None:
             exact = np.array(data.weights, object)
             each = (draws.T.astype(object) * exact).tolist()
             totals = [*map(sum, each), exact.sum()]
     if not (totals and fit(totals[:-1])):
-        return unknown("the rows that each tree drew are unknown; scan the training DataFrame")
+        return unknown(f"the rows that each tree drew are unknown; {_ADVICE}")
     fitted = []
     for tree, own, total in zip(trees, each, totals, strict=False):
         part = Fraction(tree.options["min_weight_fraction"] * totals[-1], total or 1)
@@ -136,6 +147,16 @@ def _with_bootstraps(
         nodes = _without_rows(tree.nodes)
         fitted.append(evolve(tree, nodes=nodes, weights=own, options=options, profile=profile))
     return fitted, bagged
+
+
+def _arity(column: Column, scan: Scan | None) -> int:
+    """How many categories a column has if it may be their codes 0, 1, 2, ..., or else 0."""
+    values = distinct_values(column)
+    if not (values and all(type(x) is int and x >= 0 for x in values)):
+        return 0
+    is_listed = scan is None or scan.is_small  # a sketch has only the extremes
+    may_be = values[0] == 0 and (values[-1] == len(values) - 1 or not is_listed)
+    return int(values[-1]) + 1 if may_be or column.kind is Kind.CATEGORICAL else 0
 
 
 def _without_rows(nodes: Sequence[Claim]) -> tuple[Claim, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dtprob.data import Column, Dataset
+from dtprob.data import Dataset
 from dtprob.data.column import Keys
 from dtprob.oracle.adapters.spark_draws import scala_object
 from dtprob.oracle.check.table import doubles
@@ -24,29 +24,30 @@ SURELY_SAMPLED = 30
 def known_thresholds(
     java: Any, used: Mapping[int, Set[float]], data: Dataset, scan: Scan | None
 ) -> tuple[dict[int, list[float]], bool]:
-    """For each feature of `used`, thresholds that Spark surely had; and whether it had no other.
+    """Spark's thresholds for some features of `used`, and whether they are surely all of them.
 
-    With a `scan`, `data` is its sketch.
+    Of a large `scan`, `data` is the sketch.
     """
     columns = {j: data.features[j] for j in used}
-    plain = {
-        j: c
+    plain = [
+        j
         for j, c in columns.items()
         if not (c.has_missing or isinstance((c.levels or [0])[-1], str))
-    }
+    ]
     weights = doubles(data.weight_column) if data.weight_column else np.ones(len(data))
-    fraction = max(java.getMaxBins() ** 2, 10_000) / len(data if scan is None else scan)
-    found, is_whole = dict[int, Any](), True
-    if scan is not None and scan.query.is_spark and plain:
-        found, is_whole = _sampled(java, plain, used, scan, fraction)
-    elif scan is None and fraction >= 1:
-        for j, column in plain.items():
-            own = thresholds(doubles(column), weights, java.getMaxBins())
-            # Rounding can leave weight over for a zero that no row has.
-            if own is not None and (used[j] <= {*own} or _add_exactly(weights)):
-                found[j] = own
-    known = {j: sorted(found.get(j, used[j])) for j in used}
-    return known, is_whole and len(found) == len(used)
+    fraction = max(java.getMaxBins() ** 2, 10_000) / len(scan or data)
+    found, is_sure = dict[int, Any](), True
+    for j in plain if fraction >= 1 and (scan is None or scan.is_small) else ():
+        own = thresholds(doubles(columns[j]), weights, java.getMaxBins())
+        # Rounding can leave weight over for a zero that no row has.
+        if own is not None and (used[j] <= {*own} or _add_exactly(weights)):
+            found[j] = own
+    if len(found) < len(plain) and scan is not None and scan.query.is_spark:
+        found, is_sure = _sampled(java, {j: used[j] for j in plain}, scan, fraction) or (
+            found,
+            False,
+        )
+    return {j: sorted(each) for j, each in found.items()}, is_sure and len(found) == len(used)
 
 
 def thresholds(values: Keys, weights: Keys, max_bins: int) -> list[float] | None:
@@ -82,43 +83,47 @@ def _add_exactly(weights: Keys) -> bool:
 
 
 def _sampled(
-    java: Any,
-    columns: Mapping[int, Column],
-    used: Mapping[int, Set[float]],
-    scan: Scan,
-    fraction: float,
-) -> tuple[dict[int, set[float]], bool]:
+    java: Any, used: Mapping[int, Set[float]], scan: Scan, fraction: float
+) -> tuple[dict[int, set[float]], bool] | None:
     """Spark is asked to sample the frame again, which gives the same if its partitions are.
 
-    Only the model's own thresholds can show that they are. So where they also fit a sample of
-    another seed, just those that both samples give are known.
+    Only the model's own thresholds can show that they are. They do not if they also fit another
+    seed's sample, which cuts the table otherwise.
     """
     from pyspark.ml.functions import array_to_vector
     from pyspark.ml.regression import DecisionTreeRegressor
 
-    query = scan.query.select("h", "w", **{f"x{j}": _number(scan, j) for j in columns})
+    query = scan.query.select("h", "w", **{f"x{j}": _number(scan, j) for j in used})
     with reading():
         frame = query.let(x=f"array({', '.join(query.columns[2:])})").frame()
-        frame = frame.selectExpr("x", "0D AS label", "coalesce(w, 0D) AS w")
+        # The hash keeps every column, as dropping one can change the order after a shuffle.
+        frame = frame.selectExpr("x", "CAST(h AS DOUBLE) AS label", "coalesce(w, 0D) AS w")
         frame = frame.withColumn("features", array_to_vector(frame["x"]))
         reader: Any = DecisionTreeRegressor()._java_obj
         reader.setWeightCol("w")
         rows = scala_object("ml.util.DatasetUtils").extractInstances(reader, frame._jdf, None)
         strategy = scala_object("mllib.tree.configuration.Strategy").defaultStrategy("Regression")
         strategy.setMaxBins(java.getMaxBins())
-        facts = scala_object("ml.tree.impl.DecisionTreeMetadata")
+        facts, forest = (
+            scala_object(f"ml.tree.impl.{x}") for x in ("DecisionTreeMetadata", "RandomForest")
+        )
 
-        def sample(seed: int) -> dict[int, set[float]] | None:
+        def sample(seed: int) -> dict[int, set[float]]:
             found = forest.findSplits(rows, facts.buildMetadata(rows, strategy), seed)
-            own = {j: {x.threshold() for x in xs} for j, xs in zip(columns, found, strict=True)}
-            return own if all(used[j] <= own[j] for j in own) else None
+            return {j: {x.threshold() for x in each} for j, each in zip(used, found, strict=True)}
 
-        forest = scala_object("ml.tree.impl.RandomForest")
-        if (own := sample(java.getSeed())) is None:
-            return {}, False
-        others = [*filter(None, map(sample, range(OTHER_SAMPLES if fraction < 1 else 0)))]
-    known = {j: own[j].intersection(*(other[j] for other in others)) for j in own}
-    is_whole = all(other == own for other in others)
+        def fits(found: dict[int, set[float]]) -> bool:
+            return all(used[j] <= found[j] for j in used)
+
+        known = sample(seed := java.getSeed())
+        if not (fits(known) or (fraction >= 1 and scan.scale == 1)):
+            return None
+        seeds = range(1, OTHER_SAMPLES + 1) if fraction < 1 else ()
+        others = [*filter(fits, (sample(seed ^ k) for k in seeds))]
+    ranges = {j: doubles(scan.sketch.features[j]) for j in used}
+    is_sure = not any(
+        ranges[j].min() <= t < ranges[j].max() for x in others for j in x for t in x[j] ^ known[j]
+    )
     # Where the sample has a threshold and the double below it, that is a midpoint rounded up.
     near = {j: [x for t in sorted(each) for x in _around(t)] for j, each in known.items()}
     listed = {j: ", ".join(["NULL", *(f"{x!r}D" for x in each)]) for j, each in near.items()}
@@ -130,7 +135,7 @@ def _sampled(
             least = min(sizes.get((f, x), 0) for x in (below, at))
             if least and (fraction >= 1 or least * fraction >= SURELY_SAMPLED):
                 each.update([below] * ((f, above) not in sizes))
-    return known, is_whole
+    return known, is_sure
 
 
 def _number(scan: Scan, j: int) -> str:

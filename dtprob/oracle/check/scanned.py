@@ -156,7 +156,7 @@ class _Tree:
         self.made_up.append({x: np.where(k == math.inf, math.nan, k) for x, k in keys.items()})
         place.index, self.size = len(self.data) + self.size + np.arange(n), self.size + n
         is_leaf = place.number is not None and place.question is None
-        if is_leaf and n and self.profile.merged_leaves == "regrown":
+        if is_leaf and n and self.profile.merged_leaves:
             self.unsettled.append((place, depth))
 
     def regrow(self) -> None:

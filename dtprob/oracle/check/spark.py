@@ -26,11 +26,9 @@ class MergingJudge(BinaryJudge):
 
     def stop(self, rows: Rows, depth: int) -> Ruling:
         ruling = self._grown_stop(rows, depth)
-        if not ruling.is_early_stop or self.table.numeric or self.profile.merged_leaves == "none":
+        if not ruling.is_early_stop or self.table.numeric or not self.profile.merged_leaves:
             return ruling
         merged = evolve(ruling, verdict=Verdict.CONVENTION, reason="merged_leaves")
-        if self.profile.merged_leaves == "trusted":
-            return merged
         try:
             if (growth := self.merged_growth(rows, depth)) is None:
                 return ruling

@@ -74,6 +74,8 @@ class TreeCheck:
             judge.screen = Screen.of(judge, replay, judge.draws, lambda done: progress(done / 2))
             half = 0.5 if judge.screen else 0.0
         growth = check_growth(judge, replay, lambda done: progress(half + done * (1 - half)))
+        for kind, why in judge.fitted.doubts.items():
+            growth = [unsupported(why) if r.is_fault and r.kind is kind else r for r in growth]
         rulings = list(map(worse, growth, self.records))
         for i, ruling in self._others(replay):
             rulings[i] = worse(rulings[i], ruling)
