@@ -3,6 +3,7 @@
     python -m tests.benchmarks.scan [ROWS ...]
 
 Each fit runs in a process of its own. DuckDB is limited to 500 MB, and may not spill to disk.
+The last run is MLlib's fit and then its audit, counted in Spark.
 """
 
 import resource
@@ -38,7 +39,7 @@ def scanned(path):
     return dtprob.cart(dtprob.scan(database.read_parquet(path)), max_depth=6).n_leaves
 
 
-def mllib(path):
+def mllib(path, is_audited=False):
     from pyspark.ml.classification import DecisionTreeClassifier
     from pyspark.ml.feature import VectorAssembler
 
@@ -48,7 +49,16 @@ def mllib(path):
         rows = VectorAssembler(inputCols=NAMES, outputCol="features").transform(
             spark.read.parquet(path)
         )
-        return (DecisionTreeClassifier(labelCol="y", maxDepth=6).fit(rows).numNodes + 1) // 2
+        model = DecisionTreeClassifier(labelCol="y", maxDepth=6, seed=0).fit(rows)
+        if is_audited:
+            import dtprob
+
+            assert dtprob.audit(model, dtprob.scan(rows.drop("features"))).ok
+        return (model.numNodes + 1) // 2
+
+
+def audited(path):
+    return mllib(path, is_audited=True)
 
 
 def measure(fit, path):
@@ -60,12 +70,12 @@ def measure(fit, path):
 
 
 if __name__ == "__main__":
-    if sys.argv[1:2] in (["scanned"], ["mllib"]):
+    if sys.argv[1:2] in (["scanned"], ["mllib"], ["audited"]):
         measure(globals()[sys.argv[1]], sys.argv[2])
         sys.exit()
     for n_rows in map(int, sys.argv[1:] or (1_000_000, 10_000_000)):
         with tempfile.TemporaryDirectory() as folder:
             write(path := f"{folder}/table.parquet", n_rows)
-            for name in "scanned", "mllib":
+            for name in "scanned", "mllib", "audited":
                 print(f"{n_rows:,} rows, {name}: ", end="", flush=True)
                 subprocess.run([sys.executable, "-m", __spec__.name, name, path], check=True)
