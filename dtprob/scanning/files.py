@@ -22,8 +22,8 @@ from dtprob.read.source import File
 from dtprob.scanning.query import reading
 
 
-def open_files(pattern: str, options: Options) -> tuple[Any, Grid, Mapping[str, int]]:
-    """The relation; its columns, without their cells; and the place of each in the relation."""
+def open_files(pattern: str, options: Options) -> tuple[Any, Any, Grid, Mapping[str, int]]:
+    """The connection; the relation; its columns, without their cells; and the place of each."""
     try:
         import duckdb
     except ImportError:
@@ -61,7 +61,7 @@ def open_files(pattern: str, options: Options) -> tuple[Any, Grid, Mapping[str, 
             folders = relation.columns[len(names) :]
             columns = (TextColumn(x, np.array([], TEXT)) for x in folders if x.lower() in own)
             grid, names = evolve(grid, columns=(*columns, *grid.columns)), names + folders
-    return relation, grid, {name or f"column {j + 1}": j for j, name in enumerate(names)}
+    return database, relation, grid, {name or f"column {j + 1}": j for j, name in enumerate(names)}
 
 
 def _partitions(paths: list[str], n_fixed: int, names: list[str]) -> set[str]:

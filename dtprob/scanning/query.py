@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from itertools import accumulate, chain
-from typing import Any, cast
+from typing import Any
 
 import narwhals as nw
 from attrs import evolve, frozen
@@ -56,13 +56,17 @@ class Query:
     columns: tuple[str, ...]
     steps: tuple[tuple[str, ...] | str, ...] = ()
     """Each is the expressions to select, or a condition."""
+    connection: Any = None
+    """DuckDB's, if it is known. Version 1 closes one that nothing holds."""
 
     @staticmethod
     def of(native: Any, is_spark: bool) -> Query:
         """With the columns named c0, c1, ..."""
         names = tuple(f"c{j}" for j in range(len(native.columns)))
         places = ", ".join(f"#{j + 1} AS {name}" for j, name in enumerate(names))
-        return Query(native.toDF(*names) if is_spark else native.select(places), is_spark, names)
+        if is_spark:
+            return Query(native.toDF(*names), True, names)
+        return Query(native.select(places), False, names, (), getattr(native, "_con", None))
 
     def select(self, *kept: str, **made: str) -> Query:
         """Just these columns."""
@@ -168,7 +172,7 @@ class Query:
                 frame = frame.groupBy(*keys).agg(*map(expr, made))
             elif made:
                 frame = frame.aggregate(",".join([*keys, *made]), ",".join(keys))
-            found = _collected(frame)
+            found = _collected(frame, self.connection)
         if len(found) > MAX_GROUPS:
             raise LimitError(
                 f"a pass over the scanned table gave over {MAX_GROUPS:,} counts; limit the depth, "
@@ -177,9 +181,9 @@ class Query:
         return found
 
 
-def _collected(frame: Any) -> Any:
-    """After Ctrl-C, DuckDB 2 would finish its pass. So it runs in a thread, and is told to stop."""
-    lazy, connection = nw.from_native(frame).head(MAX_GROUPS + 1), getattr(frame, "_con", None)
+def _collected(frame: Any, connection: Any) -> Any:
+    """After Ctrl-C, DuckDB would finish its pass. So it runs in a thread, and is told to stop."""
+    lazy = nw.from_native(frame).head(MAX_GROUPS + 1)
     if not hasattr(connection, "interrupt"):
         return lazy.collect("pyarrow").to_native()
     with ThreadPoolExecutor(1) as pool:
@@ -188,7 +192,7 @@ def _collected(frame: Any) -> Any:
             return job.result().to_native()
         finally:
             while not job.done():
-                cast(Any, connection).interrupt()
+                connection.interrupt()
                 wait([job], 0.05)
 
 

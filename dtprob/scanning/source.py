@@ -48,9 +48,10 @@ def scan(
     for name in (name for name in options if not (is_path and name in _OPTIONS)):
         raise DataError(f"a scan of {'files' if is_path else 'a frame'} does not take {name}")
     if is_path:
-        source, grid, places = open_files(os.fspath(source), how := Options(**options))
+        database, source, grid, places = open_files(os.fspath(source), how := Options(**options))
         file, places = (grid, how), {column.name: places[column.name] for column in grid.columns}
     query, given, dtypes, indexed = _opened(source)
+    query = evolve(query, connection=database) if is_path else query
     places = places if file else {name: j for j, name in enumerate(given)}
     chosen, ignored = {*several(categorical)}, {*several(ignore)}
     roles = map(several, (target, weights, options.get("numeric")))
