@@ -178,7 +178,7 @@ def test_other_partitions_raise_no_alarm(spark, n_values):
     model = DecisionTreeRegressor(maxDepth=1, seed=0).fit(frame)
     report = dtprob.audit(model, dtprob.scan(frame.repartition(3)))
     assert not report.faults
-    assert report.ok or "Spark did not sample" in report.new[0].reason
+    assert report.ok or "Spark lacked" in report.new[0].reason
 
 
 def test_a_model_that_shows_no_sample_is_not_ok(spark):
@@ -191,7 +191,7 @@ def test_a_model_that_shows_no_sample_is_not_ok(spark):
     )
     for table in [dtprob.scan(frame)], [x[:, None], x]:
         (finding,) = dtprob.audit(model, *table, options={"max_depth": 1}).new
-        assert (finding.verdict, "Spark did not sample" in finding.reason) == ("unsupported", True)
+        assert (finding.verdict, "Spark lacked" in finding.reason) == ("unsupported", True)
 
 
 def test_a_shuffled_frame_gives_its_thresholds(spark):

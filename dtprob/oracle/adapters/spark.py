@@ -74,7 +74,7 @@ def from_spark(
         is_many = n_classes > 2 and 2 ** (k - 1) > n_bins
         doubts |= dict.fromkeys(_CHOICES[: 1 + is_many], why)
     if not is_sure:
-        why = f"a better split may need a threshold that Spark did not sample; {_ADVICE}"
+        why = f"a better split may need a threshold that Spark lacked; {_ADVICE}"
         doubts |= dict.fromkeys(_CHOICES, why)
     merges = n_classes and (not model.hasParam("pruneTree") or java.getPruneTree())
     shell = Fitted(

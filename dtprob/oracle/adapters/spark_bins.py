@@ -43,10 +43,8 @@ def known_thresholds(
         if own is not None and (used[j] <= {*own} or _add_exactly(weights)):
             found[j] = own
     if len(found) < len(plain) and scan is not None and scan.query.is_spark:
-        found, is_sure = _sampled(java, {j: used[j] for j in plain}, scan, fraction) or (
-            found,
-            False,
-        )
+        asked = _sampled(java, {j: used[j] for j in plain}, scan, fraction)
+        found, is_sure = asked or (found, False)
     return {j: sorted(each) for j, each in found.items()}, is_sure and len(found) == len(used)
 
 
