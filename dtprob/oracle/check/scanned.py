@@ -54,19 +54,19 @@ def scanned_judges(
     is_binary: bool = False,
 ) -> Iterator[Judge]:
     """The judge of each numbered tree. `data` is the scan's sketch, as the model reads it."""
-    batches, last, size = list[dict[int, tuple[int, Fitted]]](), None, 0
-    for j, (k, fitted) in enumerate(trees):
+    batches, last, size = list[list[tuple[int, Fitted]]](), None, 0
+    for k, fitted in trees:
         _check(judge := judge_for(data, fitted, profile), scan)
         table, options = judge.table, evolve(judge.options, min_weight_fraction=0)
         kinds = {name: column.kind for name, column in table.columns.items()}
         alike = kinds, options, table.candidates, table.is_strict
         size += (own := len(fitted.nodes) * _node_size(scan))
         if alike != last or size > BATCH:
-            batches.append({})
+            batches.append([])
             last, size = alike, own
-        batches[-1][j] = k, fitted
+        batches[-1].append((k, fitted))
     for j, batch in enumerate(batches):
-        roots, forest = _rooted(scan, data, profile, [*batch.values()], is_binary)
+        roots, forest = _rooted(scan, data, profile, batch, is_binary)
         for done in _descend(roots, forest):
             progress((j + done) / len(batches))
         for _ in range(1, MAX_DESCENTS):
