@@ -20,6 +20,8 @@ from dtprob.errors import DataError, checked_name
 from dtprob.exact import Rational, rational
 from dtprob.probability import Distribution, Value
 
+NOT_FOR_SCANS = "a scanned table is only for id3, cart, the measures and audit"
+
 MAX_NUMERIC_CLASSES = 20
 """A target of whole numbers with at most this many distinct values is taken for classes."""
 
@@ -273,7 +275,7 @@ def _check_weights(weights: Column, rows: Index) -> None:
 def training_rows(data: Dataset) -> Dataset:
     """The rows that count, of what must be a `Dataset`."""
     if hasattr(data, "sketch"):
-        raise DataError("a scanned table is only for id3, cart, the measures and audit")
+        raise DataError(NOT_FOR_SCANS)
     if not isinstance(data, Dataset):
         raise DataError(
             f"expected a Dataset, not {type(data).__name__}; "

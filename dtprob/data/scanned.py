@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import NoReturn
 
-from dtprob.data.dataset import Dataset, training_rows
+from dtprob.data.dataset import NOT_FOR_SCANS, Dataset, training_rows
 from dtprob.errors import DataError
 from dtprob.probability import Distribution
 
@@ -18,7 +18,7 @@ class Scanned(ABC):
     def __len__(self) -> int: ...
 
     def __iter__(self, *_: object, **__: object) -> NoReturn:
-        raise DataError("a scanned table is only for id3, cart, the measures and audit")
+        raise DataError(NOT_FOR_SCANS)
 
     __array__ = __iter__
 

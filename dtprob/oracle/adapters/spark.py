@@ -126,7 +126,8 @@ def _with_bootstraps(
     totals: Sequence[Rational] = ()
     bagged = scan
     if scan is not None and not scan.is_small:
-        bagged, totals = drawn(java, scan, n) if is_in_spark else (scan, totals)
+        if is_in_spark:
+            bagged, totals = drawn(java, scan, n)
     else:
         weights = np.array(data.weights, float)
         tries = guessed_draws(java, len(data), n)

@@ -107,6 +107,7 @@ def _sampled(
         )
 
         def sample(seed: int) -> dict[int, set[float]]:
+            # The search changes its metadata, so each needs its own.
             found = forest.findSplits(rows, facts.buildMetadata(rows, strategy), seed)
             return {j: {x.threshold() for x in each} for j, each in zip(used, found, strict=True)}
 

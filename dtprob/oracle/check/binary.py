@@ -255,10 +255,14 @@ class BinaryJudge(Judge):
 
     def _is_surely_negligible(self, rows: Rows, gain: Exact) -> bool:
         """rpart sets a gain against the greatest that it has met, which is at least the root's."""
+        limit = self._root_improvement * self.profile.negligible_gain
+        return bool(self._improvement(rows, gain) <= limit)
+
+    @cached_property
+    def _root_improvement(self) -> Exact:
         root = self.table.root
         first = max(map(_gain, self._best(root, self._features(root, None))), default=0)
-        limit = self._improvement(root, first) * self.profile.negligible_gain
-        return bool(self._improvement(rows, gain) <= limit)
+        return self._improvement(root, first)
 
     def choices(self, rows: Rows) -> list[Question]:
         best, _ = self._at_leaf(rows)

@@ -66,7 +66,7 @@ class CountedTable(LibraryTable):
     size: int
     top: Place
     recount: Callable[[Iterable[Sequence[Claim]], bool], Iterator[CountedTable]]
-    """The table of each of some trees: just to replay it, or else with targets read as floats."""
+    """The table of each of some trees: to replay it, or with targets as floats if those differ."""
     nodes: Sequence[Claim]
 
     @property
@@ -107,4 +107,4 @@ def _(table: CountedTable, rows: PlaceRows, question: Question) -> list[Rows]:
 @with_binary_targets.register
 def _(table: CountedTable) -> LibraryTable | None:
     is_exact = table.profile.precision == "exact" or not table.numeric
-    return None if is_exact else next(table.recount([table.nodes], True))
+    return None if is_exact else next(table.recount([table.nodes], True), None)

@@ -7,8 +7,8 @@ bins, and at whatever threshold could be best.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -41,8 +41,8 @@ MAX_DESCENTS = 8
 _OPTIONS = {"criterion", "max_depth", "max_features", "min_gain", "pruning_loss", "subtree_raising"}
 _OPTIONS |= {"min_split", "min_leaf", "pruned_otherwise"}
 _OPTIONS |= {"min_split_fraction", "min_leaf_fraction", "min_weight_fraction"}
-_OWN = "outputs", "columns", "left_out", "units", "ordered"
-_DROPS = "drops_blank_rows", "drops_incomplete_rows"
+_OWN = ["outputs", "columns", "left_out", "units", "ordered"]
+_OWN += ["drops_blank_rows", "drops_incomplete_rows"]
 
 
 def scanned_judges(
@@ -88,7 +88,7 @@ def _check(judge: Judge, scan: Scan) -> None:
         name for name, x in options.items() if name not in _OPTIONS and x not in (None, False, {})
     ]
     odd += ["alpha"] * (judge.options.alpha is not None)
-    odd += [f"a model's own {x}" for x in _OWN + _DROPS if getattr(fitted, x)]
+    odd += [f"a model's own {x}" for x in _OWN if getattr(fitted, x)]
     odd += [f"a model's own {x}" for x in ("weights", "target") if getattr(fitted, x) is not None]
     usual = "both_sides" if profile.family == "cart" else "share"
     is_plain = profile.greedy and profile.missing == usual
@@ -123,6 +123,24 @@ class _Tree:
         """A judge that need know only the root's totals."""
         return self.judge()
 
+    @cached_property
+    def test(self) -> Callable[[Question], Test]:
+        """Where a question sends each key."""
+        return cache(partial(key_test, self.scan, self.first.table))
+
+    @cached_property
+    def bins(self) -> dict[int, list[float]]:
+        """For each feature that the library binned, the last key below each of its thresholds."""
+        table = self.first.table
+        operator = "<" if table.is_strict else "<="
+        return {
+            self.scan.names.index(name): [
+                last_low_key(table, Question(table.positions[name], t, operator)) for t in each
+            ]
+            for name, each in table.candidates.items()
+            if table.columns[name].kind is not Kind.CATEGORICAL
+        }
+
     def judge(self) -> Judge:
         """A judge that knows all the counts so far."""
         data, scan, keys = self.data, self.scan, {}
@@ -138,6 +156,10 @@ class _Tree:
         return type(judge)(table, judge.options, fitted)
 
     def _recount(self, trees: Iterable[Sequence[Claim]], is_binary: bool) -> Iterator[Any]:
+        if is_binary and not self.scan.target_units:
+            table = judge_for(self.data, self.fitted, self.profile).table
+            if with_binary_targets(table) is None:  # floats hold each listed target exactly
+                return iter(())
         fitted = self.fitted if is_binary else evolve(self.fitted, unsupported="only replayed")
         numbered = ((self.number, evolve(fitted, nodes=nodes)) for nodes in trees)
         judges = scanned_judges(self.scan, self.data, self.profile, numbered, is_binary=is_binary)
@@ -210,7 +232,7 @@ def _descend(level: Level, forest: Sequence[_Tree]) -> Iterator[float]:
 
     def tests() -> dict[int, Test]:
         asked = ((i, tree, place.question) for i, (tree, place) in enumerate(places))
-        return {i: key_test(level.scan, tree.first.table, q) for i, tree, q in asked if q}
+        return {i: tree.test(q) for i, tree, q in asked if q}
 
     while True:
         new, asked = [i for i, (_, place) in enumerate(places) if place.index is None], tests()
@@ -238,16 +260,11 @@ def _edges(
     level: Level, places: dict[int, tuple[_Tree, Place]], tests: dict[int, Test], depth: int
 ) -> dict[int, Edges]:
     """Where to cut these nodes."""
-    judges, scan = [tree.first for tree, _ in places.values()], level.scan
-    judge, table, limits = judges[0], judges[0].table, {each.side_minimum for each in judges}
+    trees, scan = [tree for tree, _ in places.values()], level.scan
+    judge, table, bins = trees[0].first, trees[0].first.table, trees[0].bins
+    limits = {tree.first.side_minimum for tree in trees}
     columns = {scan.names.index(name): column for name, column in table.columns.items()}
     numeric = [f for f, column in columns.items() if column.kind is not Kind.CATEGORICAL]
-    operator = "<" if table.is_strict else "<="
-    bins = {
-        f: [last_low_key(table, Question(table.positions[name], t, operator)) for t in thresholds]
-        for f in numeric
-        if (thresholds := table.candidates.get(name := scan.names[f])) is not None
-    }
     screen = Screen(
         judge.criterion.name == "entropy",
         (max(x.rows for x in limits), max(x.weight for x in limits) / scan.scale),
